@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: setup demo test lint bench lock
+
+setup: .venv/.horovod
+	@$(PYTHON) patent_spark/platform/prerequisites.py
+	@$(BIN)/python -c "from patent_spark.platform.jars import delta_jars; delta_jars()"
+
+.venv/.packages: requirements.txt setup.py
+	@command -v $(PYTHON) >/dev/null || \
+		{ echo "Missing Python 3.11 or later: \`apt install python3 python3-venv\` or \`brew install python\`"; exit 1; }
+	@$(PYTHON) patent_spark/platform/prerequisites.py
+	@echo "Installing the pinned packages into .venv (once, 7 GB)"
+	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	@$(BIN)/pip install --quiet $$(grep '^uv==' requirements.txt)
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -r requirements.txt -e .
+	@touch $@
+
+.venv/.horovod: .venv/.packages
+	@$(BIN)/patent-spark install-horovod
+	@touch $@
+
+demo: setup
+	@rm -rf demo
+	@$(BIN)/patent-spark simulate demo/corpus --config demo
+	@$(BIN)/patent-spark run demo/corpus --config demo --workspace demo/workspace
+
+test: setup
+	$(BIN)/pytest
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: setup
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.txt -e '.[bench]'
+	$(BIN)/python -m benchmarks $(ONLY)
+
+lock:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev setup.py -o requirements.txt

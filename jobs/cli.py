@@ -1,0 +1,97 @@
+"""The command line. Each command is a module of `jobs` with a `run(job)` function."""
+
+import argparse
+import importlib
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from patent_spark.errors import UserError
+
+if TYPE_CHECKING:
+    from patent_spark.platform.workspace import Workspace
+    from patent_spark.settings import Settings
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a command was asked to do."""
+
+    workspace: "Workspace"
+    settings: "Settings"
+    arguments: argparse.Namespace = field(default_factory=argparse.Namespace)
+
+
+PATHS = {"paths": {"nargs": "+", "metavar": "PATH", "help": "source files or folders"}}
+FOLDER = {"folder": {"metavar": "DIR", "help": "a new or empty folder"}}
+
+# Name: summary and own arguments. Listed here so that --help imports none of the commands.
+COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
+    "run": ("all seven stages, from files to scores", PATHS),
+    "ingest": ("read patent and assignment files into Delta tables", PATHS),
+    "label": ("compute each patent's time to the event, and its split", {}),
+    "features": ("turn counts, classes, assignees and abstracts into model inputs", {}),
+    "train": ("fit the models", {}),
+    "evaluate": ("measure the models on the test patents and write the report", {}),
+    "promote": ("register the model that was best on validation as champion", {}),
+    "score": ("score all live patents with the champion", {}),
+    "status": ("show what the workspace holds and lacks", {}),
+    "simulate": ("write a simulated corpus with known probabilities", FOLDER),
+    "install-horovod": ("build and install Horovod, for train.workers above 1", {}),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit code."""
+    arguments = _parser().parse_args(argv)
+    os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    from patent_spark.platform.workspace import Workspace
+    from patent_spark.settings import load_settings
+
+    workspace = None
+    try:
+        settings = load_settings(arguments.config, arguments.set)
+        workspace = Workspace(arguments.workspace)
+        command = importlib.import_module(f"jobs.{arguments.command.replace('-', '_')}")
+        command.run(Job(workspace, settings, arguments))
+    except KeyboardInterrupt:
+        print("Interrupted. Run the same command again to finish.", file=sys.stderr)
+        return 130
+    except (UserError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except Exception as error:
+        if workspace is None or not workspace.log_file.exists():
+            raise
+        # A Java stack trace runs to hundreds of lines.
+        with workspace.log_file.open("a") as log:
+            traceback.print_exc(file=log)
+        first_line = str(error).strip().partition("\n")[0]
+        cause = f"{type(error).__name__}: {first_line}"
+        print(f"Error: {cause}\nThe details are in {workspace.log_file}.", file=sys.stderr)
+        return 1
+    return 0
+
+
+def submit(command: str) -> None:
+    """The entry point of `spark-submit jobs/COMMAND.py`."""
+    sys.exit(main([command, *sys.argv[1:]]))
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="patent-spark", description="Which patents will be licensed, and how soon."
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, (summary, own_arguments) in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        for argument, options in own_arguments.items():
+            command.add_argument(argument, **options)
+        option = command.add_argument
+        option("--workspace", default="workspace", metavar="DIR", help="default: ./workspace")
+        option("--config", metavar="FILE", help="a YAML file of settings, or a profile's name")
+        option("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
+    return parser

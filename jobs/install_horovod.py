@@ -1,0 +1,10 @@
+"""Build and install Horovod into this environment."""
+
+from jobs.cli import Job
+from patent_spark.platform.console import say
+from training.horovod_build import install_horovod
+
+
+def run(job: Job) -> None:
+    install_horovod()
+    say("Horovod is installed. Use it with --set train.workers=2.")

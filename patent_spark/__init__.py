@@ -1,0 +1,1 @@
+"""Patent records, survival labels, features and fitted models."""

@@ -1,0 +1,1 @@
+"""Time to a first licence: labels, features, fitted models and their scores."""

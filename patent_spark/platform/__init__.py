@@ -1,0 +1,1 @@
+"""What every subject stands on: the workspace, its Delta tables, Spark and the terminal."""

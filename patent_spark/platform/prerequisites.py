@@ -1,0 +1,59 @@
+"""Checks for the programs that pip cannot install, and the cache of what is built with them.
+
+Uses the standard library alone: `make setup` runs this file before anything is installed.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+MINIMUM_JAVA = 17
+REMEDIES = {
+    "python": "Python 3.11 or later: `apt install python3.11 python3.11-venv` or `brew install "
+    "python@3.11`, then `make PYTHON=python3.11`",
+    "java": "Java 17 or later: `apt install openjdk-17-jre-headless` or `brew install openjdk@17`",
+    "c++": "a C++ compiler: `apt install g++` or `xcode-select --install`",
+    "cmake": "CMake: `apt install cmake` or `brew install cmake`",
+}
+
+
+def cache_folder() -> Path:
+    """Where JARs and the Horovod wheel are kept between installations."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "patent-spark"
+    return Path(os.environ.get("PATENT_SPARK_CACHE") or default)
+
+
+def java_command() -> str:
+    """The `java` that Spark's launcher picks."""
+    home = os.environ.get("JAVA_HOME")
+    return str(Path(home, "bin", "java")) if home else "java"
+
+
+def missing(*names: str) -> str:
+    """A message that names each absent prerequisite and how to install it; empty if none is."""
+    return "\n".join(f"Missing {REMEDIES[name]}" for name in names if not _present(name))
+
+
+def _present(name: str) -> bool:
+    if name == "python":
+        return sys.version_info >= (3, 11)
+    if name == "java":
+        return _java_version() >= MINIMUM_JAVA
+    if name == "c++":
+        return any(map(shutil.which, (os.environ.get("CXX", "c++"), "g++", "clang++")))
+    return shutil.which(name) is not None
+
+
+def _java_version() -> int:
+    if not shutil.which(java_command()):
+        return 0
+    banner = subprocess.run([java_command(), "-version"], capture_output=True, text=True).stderr
+    match = re.search(r'version "(\d+)', banner)
+    return int(match[1]) if match else 0
+
+
+if __name__ == "__main__":
+    sys.exit(missing(*REMEDIES) or None)

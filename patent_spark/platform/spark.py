@@ -1,0 +1,104 @@
+"""The one Spark session, whether this process starts the JVM or `spark-submit` did."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import psutil
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from patent_spark.errors import UserError
+from patent_spark.platform.console import step
+from patent_spark.platform.jars import delta_jars
+from patent_spark.platform.prerequisites import missing
+
+DEFAULTS = {
+    "spark.app.name": "patent-spark",
+    "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.sql.execution.arrow.pyspark.enabled": "true",
+    # Each Python worker has one core; libraries would otherwise start a thread for every core.
+    "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
+    "spark.executorEnv.TOKENIZERS_PARALLELISM": "false",
+}
+DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def spark_session(log_file: Path) -> SparkSession:
+    """The running session, or a new one that logs to `log_file`. The caller's settings win."""
+    if running := SparkSession.getActiveSession():
+        return running
+    if absent := missing("java"):
+        raise UserError(absent)
+    jars = [jar.as_uri() for jar in delta_jars()]
+    with step("Starting Spark"):
+        jvm = _java_gateway(log_file)
+        conf = SparkConf().setIfMissing("spark.master", "local[*]")
+        local = str(conf.get("spark.master")).startswith("local")
+        for key, value in (DEFAULTS | (_local_defaults() if local else {})).items():
+            conf.setIfMissing(key, value)
+        _append(conf, "spark.sql.extensions", [DELTA_EXTENSION])
+        # Under spark-submit the JVM is older than this process, so --jars comes too late.
+        for jar in jars:
+            jvm.Thread.currentThread().getContextClassLoader().addURL(jvm.java.net.URL(jar))
+        if local:
+            os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        else:
+            _append(conf, "spark.jars", jars)
+        return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def _local_defaults() -> dict[str, str]:
+    """Spark's and Delta's own defaults suit a cluster, and triple the time of a small job."""
+    cores = str(usable_cores())
+    return {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": cores,
+        "spark.sql.adaptive.coalescePartitions.initialPartitionNum": str(16 * int(cores)),
+        "spark.sql.sources.parallelPartitionDiscovery.parallelism": cores,
+        "spark.databricks.delta.snapshotPartitions": "1",
+    }
+
+
+def _java_gateway(log_file: Path) -> Any:
+    """The JVM, started if need be, with its log sent to a file instead of the terminal."""
+    log_file.parent.mkdir(parents=True, exist_ok=True)
+    heap_gib = max(1, min(psutil.virtual_memory().total // 3 >> 30, 3 * usable_cores()))
+    launch = SparkConf(loadDefaults=False)
+    launch.set("spark.driver.memory", os.environ.get("SPARK_DRIVER_MEMORY", f"{heap_gib}g"))
+    launch.set("spark.driver.defaultJavaOptions", "-XX:+UseParallelGC -XX:-UsePerfData")
+    if SparkContext._gateway is None:
+        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+    terminal = os.dup(2)
+    try:
+        # The JVM and its Python workers inherit this descriptor, and keep it.
+        with log_file.open("a") as log:
+            os.dup2(log.fileno(), 2)
+        SparkContext._ensure_initialized(conf=launch)
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+    jvm: Any = SparkContext._jvm
+    # Spark sets up its logging at its first message, which would undo the change below.
+    getattr(getattr(jvm.org.apache.spark.util, "Utils$"), "MODULE$").log()
+    context = jvm.org.apache.logging.log4j.LogManager.getRootLogger().getContext()
+    if "log4j2-defaults" in context.getConfiguration().getConfigurationSource().toString():
+        jvm.System.setProperty("patent.spark.log", str(log_file))
+        layout = Path(__file__).with_name("log4j2.properties").as_uri()
+        context.setConfigLocation(jvm.java.net.URI(layout))
+    return jvm
+
+
+def _append(conf: SparkConf, key: str, items: list[str]) -> None:
+    present = (conf.get(key) or "").split(",")
+    conf.set(key, ",".join(dict.fromkeys(filter(None, [*present, *items]))))

@@ -1,0 +1,118 @@
+"""Delta tables: written by Spark, and inspected without a JVM.
+
+A stage stamps its commit with what it was computed from. The stamp and the rows land together,
+so a stage can tell that it has nothing to do, and the next that its input is not stale.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from deltalake import DeltaTable
+    from pyspark.sql import DataFrame, SparkSession
+
+# Commits that move or delete files but leave every row as it was.
+UPKEEP = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
+
+
+@dataclass(frozen=True)
+class Commit:
+    """The last commit that changed a table's rows."""
+
+    table_id: str
+    version: int
+    stamp: dict[str, Any]
+
+    @property
+    def identity(self) -> str:
+        """Tells this content from any other, even after the table is deleted and made again."""
+        return f"{self.table_id}@{self.version}"
+
+
+@dataclass(frozen=True)
+class Table:
+    """One Delta table by path."""
+
+    path: Path
+
+    def exists(self) -> bool:
+        """Whether the table has a commit."""
+        return any(self.path.glob("_delta_log/*.json"))
+
+    def last_commit(self) -> Commit | None:
+        """The current content's version and stamp, or None if there is no table."""
+        if not self.exists():
+            return None
+        table = self.open()
+        changes = (entry for entry in table.history(20) if entry["operation"] not in UPKEEP)
+        entry = next(changes, {"version": table.version()})
+        text = entry.get("userMetadata") or ""
+        stamp = json.loads(text)["patent_spark"] if text.startswith('{"patent_spark"') else {}
+        return Commit(table.metadata().id, entry["version"], stamp)
+
+    def open(self, version: int | None = None) -> "DeltaTable":
+        """The table through `deltalake`, which needs no JVM."""
+        from deltalake import DeltaTable
+
+        return DeltaTable(self.path, version=version)
+
+    def row_count(self) -> int:
+        """The number of rows, from the log alone."""
+        counts = self.open().get_add_actions().column("num_records")
+        return sum(counts.to_pylist())
+
+    def query(self, sql: str, version: int | None = None) -> "pa.Table":
+        """Run `sql`, in which this table is `t`, with no JVM. For results that fit in memory."""
+        import pyarrow as pa
+        from deltalake import QueryBuilder
+
+        return pa.table(QueryBuilder().register("t", self.open(version)).execute(sql).read_all())
+
+    def read(self, spark: "SparkSession", version: int | None = None) -> "DataFrame":
+        """The table, pinned to `version` if one is given."""
+        reader = spark.read.format("delta")
+        if version is not None:
+            reader = reader.option("versionAsOf", version)
+        return reader.load(str(self.path))
+
+    def overwrite(
+        self, rows: "DataFrame", stamp: Mapping[str, Any], partition_by: Sequence[str] = ()
+    ) -> None:
+        """Replace every row in one commit."""
+        with stamped(rows.sparkSession, stamp):
+            writer = rows.write.format("delta").mode("overwrite").partitionBy(*partition_by)
+            writer.option("overwriteSchema", "true").save(str(self.path))
+
+    def append(self, rows: "DataFrame", stamp: Mapping[str, Any]) -> None:
+        """Add rows in one commit."""
+        with stamped(rows.sparkSession, stamp):
+            rows.write.format("delta").mode("append").save(str(self.path))
+
+
+@contextmanager
+def stamped(spark: "SparkSession", stamp: Mapping[str, Any]) -> Iterator[None]:
+    """Every Delta commit made inside the block carries `stamp`."""
+    text = json.dumps({"patent_spark": stamp}, default=str)
+    with session_settings(spark, {"spark.databricks.delta.commitInfo.userMetadata": text}):
+        yield
+
+
+@contextmanager
+def session_settings(spark: "SparkSession", settings: Mapping[str, str]) -> Iterator[None]:
+    """Change Spark settings for the block alone."""
+    before = {key: spark.conf.get(key, None) for key in settings}
+    for key, value in settings.items():
+        spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        for key, previous in before.items():
+            if previous is None:
+                spark.conf.unset(key)
+            else:
+                spark.conf.set(key, previous)

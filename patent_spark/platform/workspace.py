@@ -1,0 +1,65 @@
+"""The folder that holds everything a run stores."""
+
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from patent_spark.errors import UserError
+from patent_spark.platform.files import check_format, write_json
+from patent_spark.platform.tables import Table
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+FORMAT_VERSION = 1
+
+
+class Workspace:
+    """Paths, tables and, on first use, the Spark session."""
+
+    def __init__(self, location: str | Path) -> None:
+        path = str(location).removeprefix("file://")
+        if "://" in path:
+            scheme = path.split("://")[0]
+            raise UserError(
+                f"--workspace is a {scheme}:// URI, which is not supported. "
+                "Give a folder on a local or mounted file system."
+            )
+        self.root = Path(path).expanduser().resolve()
+        if self.root.is_file():
+            raise UserError(f"--workspace {location} is a file. Give a folder.")
+        self._stamp = self.root / "workspace.json"
+        if self.exists():
+            check_format(json.loads(self._stamp.read_text()), FORMAT_VERSION, self.root)
+
+    def exists(self) -> bool:
+        """Whether any command has written here."""
+        return self._stamp.exists()
+
+    def create(self) -> None:
+        """Make the folder and stamp it with the format version."""
+        if not self.exists():
+            write_json(self._stamp, {"format_version": FORMAT_VERSION})
+
+    def table(self, name: str) -> Table:
+        """The Delta table `tables/NAME`, which need not exist yet."""
+        return Table(self.root / "tables" / name)
+
+    @property
+    def spark(self) -> "SparkSession":
+        """Starting Spark takes seconds: decide that there is work to do before asking for it."""
+        from patent_spark.platform.spark import spark_session
+
+        self.create()
+        return spark_session(self.log_file)
+
+    @property
+    def log_file(self) -> Path:
+        """Where Spark, its workers and Horovod write their own logs."""
+        return self.root / "logs" / "spark.log"
+
+    @property
+    def tracking_uri(self) -> str:
+        """MLflow's store. It may hold a password, so it is never printed as it is."""
+        return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{self.root / 'mlflow.db'}"

@@ -1,0 +1,1 @@
+"""Patents and conveyances as facts: their numbers, dates, kinds and table layouts."""

@@ -1,0 +1,102 @@
+"""Builds settings from the defaults, a profile and `--set` pairs, in that order."""
+
+import difflib
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from patent_spark.errors import UserError
+from patent_spark.settings.sections import Settings
+
+MAX_PROFILE_BYTES = 1 << 20
+
+
+def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> Settings:
+    """`config` is a YAML file or the name of a shipped profile; `overrides` are `key=value`."""
+    given = [(key, value, config) for key, value in _read_profile(config)] if config else []
+    given += [(*_split_override(pair), "--set") for pair in overrides]
+    known = flat_settings(Settings())
+    sections: dict[str, dict[str, Any]] = {}
+    origins = {}
+    for written, value, origin in given:
+        key = written.strip().lower()
+        if key not in known:
+            raise UserError(f"Unknown setting {written!r} in {origin}. {_suggestion(key, known)}")
+        section, name = key.split(".")
+        sections.setdefault(section, {})[name] = value
+        origins[key] = origin
+    try:
+        return Settings.model_validate(sections)
+    except ValidationError as invalid:
+        raise UserError("\n".join(_explain(e, origins) for e in invalid.errors())) from None
+
+
+def flat_settings(settings: Settings) -> dict[str, Any]:
+    """The settings by dotted name, as JSON values."""
+    return {
+        f"{section}.{name}": value
+        for section, values in settings.model_dump(mode="json").items()
+        for name, value in values.items()
+    }
+
+
+def _split_override(pair: str) -> tuple[str, Any]:
+    key, equals, value = pair.partition("=")
+    if not equals:
+        raise UserError(f"--set {pair} has no value. Write --set {pair}=VALUE.")
+    if value.startswith("["):
+        return key, _parse_yaml(value, f"--set {key}")
+    return key, None if value in ("", "null") else value.strip()
+
+
+def _read_profile(config: str) -> Iterator[tuple[str, Any]]:
+    document = _parse_yaml(_profile_bytes(config), config) or {}
+    if not isinstance(document, Mapping):
+        raise UserError(f"{config} must hold settings such as `label: {{event: sale}}`.")
+    for section, values in document.items():
+        if isinstance(values, Mapping):
+            yield from ((f"{section}.{name}", value) for name, value in values.items())
+        elif values is not None or section not in Settings.model_fields:
+            yield str(section), values
+
+
+def _profile_bytes(config: str) -> bytes:
+    path = Path(config)
+    if path.is_file():
+        if path.stat().st_size > MAX_PROFILE_BYTES:
+            raise UserError(f"{config} is over 1 MiB, so it is no settings file. Check --config.")
+        return path.read_bytes()
+    files = resources.files("patent_spark_profiles").iterdir()
+    shipped = {f.name.removesuffix(".yaml"): f for f in files if f.name.endswith(".yaml")}
+    name = config.removeprefix("conf/").removesuffix(".yaml")
+    if name not in shipped:
+        names = ", ".join(sorted(shipped))
+        raise UserError(f"--config {config}: no such file. Give a YAML file or one of: {names}.")
+    return shipped[name].read_bytes()
+
+
+def _parse_yaml(text: str | bytes, origin: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UserError(f"{origin} is not valid YAML. Correct this: {error}") from None
+
+
+def _suggestion(key: str, known: Mapping[str, Any]) -> str:
+    same_name = [name for name in known if name.split(".")[1] == key.split(".")[-1]]
+    close = same_name or difflib.get_close_matches(key, known, n=1, cutoff=0.5)
+    return f"Did you mean {' or '.join(close)}?" if close else "docs/settings.md lists them all."
+
+
+def _explain(error: Any, origins: Mapping[str, str | None]) -> str:
+    cause = error["msg"].removeprefix("Value error, ")
+    key = ".".join(map(str, error["loc"][:2]))
+    if key not in origins:
+        return f"{cause}."
+    value = error["input"]
+    shown = "a list" if isinstance(value, list | dict) else repr(str(value))
+    return f"{key} cannot be {shown} (in {origins[key]}): {cause[0].lower()}{cause[1:]}."

@@ -1,0 +1,1 @@
+"""What only fitting needs: streaming, collectives, losses, metrics, tracking and reports."""
