@@ -77,8 +77,6 @@ def _java_gateway(log_file: Path) -> Any:
     launch = SparkConf(loadDefaults=False)
     launch.set("spark.driver.memory", os.environ.get("SPARK_DRIVER_MEMORY", f"{heap_gib}g"))
     launch.set("spark.driver.defaultJavaOptions", "-XX:+UseParallelGC -XX:-UsePerfData")
-    if SparkContext._gateway is None:
-        os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     terminal = os.dup(2)
     try:
         # The JVM and its Python workers inherit this descriptor, and keep it.
@@ -90,7 +88,7 @@ def _java_gateway(log_file: Path) -> Any:
         os.close(terminal)
     jvm: Any = SparkContext._jvm
     # Spark sets up its logging at its first message, which would undo the change below.
-    getattr(getattr(jvm.org.apache.spark.util, "Utils$"), "MODULE$").log()
+    jvm.org.apache.spark.SparkConf(False).initializeLogIfNecessary(False, True)
     context = jvm.org.apache.logging.log4j.LogManager.getRootLogger().getContext()
     if "log4j2-defaults" in context.getConfiguration().getConfigurationSource().toString():
         jvm.System.setProperty("patent.spark.log", str(log_file))

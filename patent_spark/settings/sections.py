@@ -94,7 +94,6 @@ class NetworkSettings(Section):
     cpc_width: PositiveInt = 16
     assignee_width: PositiveInt = 16
     dropout: Share = 0.3
-    assignee_dropout: Share = 0.2
 
 
 class CoxSettings(Section):
@@ -102,6 +101,7 @@ class CoxSettings(Section):
 
     solver: Literal["lbfgs", "scikit-survival"] = "lbfgs"
     penalty: PositiveFloat | None = None
+    ties: Literal["breslow", "efron"] = "breslow"
     top_assignees: NonNegativeInt = 100
     tolerance: PositiveFloat = 1e-9
     max_iterations: PositiveInt = 100

@@ -1,0 +1,1 @@
+"""A simulated corpus whose true probabilities are known, written in the native layouts."""

@@ -1,0 +1,95 @@
+"""Writes a simulated corpus of any size, a chunk at a time."""
+
+import importlib
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy.optimize import brentq
+
+from patent_spark.licensing.horizons import HORIZONS
+from patent_spark.settings.sections import SimulateSettings
+from patent_spark.simulation.conveyances import History, deal_records
+from patent_spark.simulation.patents import draw_patents
+from patent_spark.simulation.world import (
+    DATA_END,
+    DEAL_RATE,
+    DEAL_SHARE,
+    World,
+    cumulative_baseline,
+)
+
+CHUNK_PATENTS = 50_000
+MAX_HAZARD = DEAL_RATE / DEAL_SHARE  # above it, the chance of joining a deal would pass 1
+README = """Simulated data, written by `patent-spark simulate`. No patent, party or record is real.
+truth.parquet has each patent's true probability of a commercial licence within 1, 3 and 5 years
+of its grant.
+"""
+
+
+class Layout(Protocol):
+    """The class `Writer` of a module `NAME_layout`, which takes the folder to write into."""
+
+    def write_patents(self, patents: pa.Table) -> None:
+        """Add rows with the columns of `draw_patents`."""
+
+    def write_records(self, records: pa.Table) -> None:
+        """Add records: reel, frame, convey_text, the two dates, the parties and `properties`."""
+
+    def close(self) -> None:
+        """Finish the files."""
+
+
+def write_corpus(folder: Path, settings: SimulateSettings) -> int:
+    """Write the source files and `truth.parquet`. Returns the number of records."""
+    module = importlib.import_module(f"patent_spark.simulation.{settings.layout}_layout")
+    layout: Layout = module.Writer(folder)
+    (folder / "README.txt").write_text(README)
+    truth, written = [], 0
+    with closing(layout):
+        for patents, true_probabilities, records in _chunks(settings):
+            if patents is not None:
+                layout.write_patents(patents)
+                truth.append(true_probabilities)
+            reel, frame = np.divmod(written + np.arange(len(records)), 999)
+            records = records.append_column("reel", pa.array(reel + 12_000))
+            layout.write_records(records.append_column("frame", pa.array(frame + 1)))
+            written += len(records)
+    pq.write_table(pa.concat_tables(truth), folder / "truth.parquet")
+    return written
+
+
+def _chunks(settings: SimulateSettings) -> Iterator[tuple[pa.Table | None, pa.Table, pa.Table]]:
+    world = World(settings.patents, settings.seed)
+    rng = np.random.default_rng([settings.seed, 1])
+    scale = _hazard_scale(world, settings.license_rate, rng)
+    members = []
+    for start in range(0, settings.patents, CHUNK_PATENTS):
+        position = np.arange(start, min(start + CHUNK_PATENTS, settings.patents))
+        patents = draw_patents(world, position, settings.patents, rng)
+        hazard = np.minimum(scale * patents.relative_hazard, MAX_HAZARD)
+        truth = {
+            f"true_p_{name}": -np.expm1(-hazard * cumulative_baseline(days))
+            for name, days in HORIZONS.items()
+        }
+        history = History(world, patents, rng)
+        members.append(history.deal_members(hazard))
+        truth_table = pa.table({"patent_id": patents.table["patent_id"], **truth})
+        yield patents.table, truth_table, history.single_records(hazard)
+    yield None, None, deal_records(world, pa.concat_tables(members), rng)
+
+
+def _hazard_scale(world: World, license_rate: float, rng: np.random.Generator) -> float:
+    """The factor that licenses `license_rate` of the patents by the data's end."""
+    pilot = draw_patents(world, np.arange(5_000), 5_000, rng)
+    exposure = cumulative_baseline(DATA_END - pilot.granted)
+
+    def excess(scale: float) -> float:
+        hazard = np.minimum(scale * pilot.relative_hazard, MAX_HAZARD)
+        return float(-np.expm1(-hazard * exposure).mean() - license_rate)
+
+    return float(brentq(excess, 0, 1))
