@@ -9,16 +9,35 @@ PATENTS = {
     "grant_date": "date",
     "title": "string",
     "abstract": "string",
-    "cpc": "array<string>",  # distinct codes such as H04L9/0844
+    "cpc": "array<string>",  # distinct codes such as H04L9/0844; a list is null, never empty
     "assignees": "array<string>",  # names at grant, in the patent's order
     "claim_count": "int",
     "citation_count": "int",  # backward citations of US patents
     "simulated": "boolean",
+    "inventors": "array<string>",
+    "government_interest": "string",  # the patent's statement of federal funding
+    "date_note": "string",  # why filing_date was set aside, if it was
+    "key": "bigint",  # patent_id as a number, by which rows are ordered and merged
+}
+
+# Pre-grant publications, granted or not.
+PUBLICATIONS = {
+    "publication_id": "string",
+    "application_id": "string",
+    "filing_date": "date",
+    "published_on": "date",
+    "title": "string",
+    "abstract": "string",
+    "cpc": "array<string>",
+    "assignees": "array<string>",
+    "claim_count": "int",
+    "inventors": "array<string>",
+    "key": "bigint",
 }
 
 # One row a record and property.
 CONVEYANCES = {
-    "record_id": "string",  # reel/frame, as 33231/802
+    "record_id": "string",  # reel/frame, as 33231/802; own/NUMBER for a user's own licence
     "patent_id": "string",
     "application_id": "string",
     "publication_id": "string",
@@ -28,6 +47,15 @@ CONVEYANCES = {
     "recorded_on": "date",  # never null, never implausible
     "assignors": "array<string>",
     "assignees": "array<string>",
+    "date_note": "string",  # why executed_on is the recorded date, if it is
+    "key": "bigint",  # the record as a number: reel * 10000 + frame
+}
+
+REJECTS = {
+    "source_file": "string",
+    "reason": "string",
+    "row": "string",  # as read
+    "key": "bigint",
 }
 
 KINDS = (

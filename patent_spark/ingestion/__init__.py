@@ -1,0 +1,28 @@
+"""From source files to the Delta tables `patents`, `publications`, `conveyances` and `rejects`.
+
+    files -> recognition -> formats -> sources -> staging -> assembly -> publishing
+
+Each file is read once into *facts*: normalised rows, kept as Parquet sorted by key and listed in
+the ledger. The tables are a function of all facts, so files may arrive in any order, and a new
+file recomputes only the keys that it mentions.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from patent_spark.platform.workspace import Workspace
+    from patent_spark.settings import Settings
+
+
+def refresh_kinds(workspace: "Workspace", settings: "Settings") -> None:
+    """Bring the stored kinds up to date with the rules and the user's overrides.
+
+    Also finishes an interrupted ingest. Starts Spark only if a table is behind.
+    """
+    # Imported here, so that `summary` can be imported without Arrow.
+    from patent_spark.ingestion.ledger import Ledger, locked
+    from patent_spark.ingestion.publishing import publish
+
+    if Ledger.load(workspace).files:
+        with locked(workspace):
+            publish(workspace, Ledger.load(workspace))

@@ -1,0 +1,109 @@
+"""The rows of `patents`, `publications` and `rejects`, from the facts in one range of keys."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from patent_spark.ingestion.merging import Facts, Gather, best_values, candidates, column, in_layout
+from patent_spark.records import schemas
+from patent_spark.records.arrays import distinct_lists, flags, only, run_starts
+from patent_spark.records.numbers import patents_of_keys
+
+# Patents under secrecy orders have waited 67 years.
+MAX_PENDENCY_DAYS = 70 * 365
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a row depends on besides the facts about its own key."""
+
+    has_citation_table: bool
+    assignee_names: list[Path]  # runs that say whom the old layout's assignee ids stand for
+    kind_overrides: Mapping[str, str]
+
+
+def listed(name: str) -> Gather:
+    """Gathers the distinct values into a list."""
+    return lambda items, owners, length: {
+        name: distinct_lists(owners, column(items, "value", pa.string()), length)
+    }
+
+
+def counted(name: str) -> Gather:
+    """Counts the distinct values, which are integers below 2**36."""
+
+    def gather(items: pa.Table, owners: np.ndarray, length: int) -> dict[str, pa.Array]:
+        pairs = np.sort((owners << 36) + items["value"].to_numpy())
+        counts = np.bincount(pairs[run_starts(pairs)] >> 36, minlength=length)
+        return {name: pa.array(counts, pa.int32())}
+
+    return gather
+
+
+DOCUMENT_PARTS = {
+    "cpc": listed("cpc"),
+    "assignees": listed("assignees"),
+    "inventors": listed("inventors"),
+    "claim_count": counted("claim_count"),
+    "citation_count": counted("citation_count"),
+}
+
+
+def patents(facts: Facts, context: Context) -> pa.Table:
+    """A patent appears once some source has given its grant date, unless it was withdrawn."""
+    parts = DOCUMENT_PARTS | {"assignee_ids": _named_assignees(context.assignee_names)}
+    merged = best_values(candidates(facts, "patents", parts))
+    granted = flags(column(merged, "grant_date", pa.date32()).is_valid())
+    shown = granted & ~flags(column(merged, "withdrawn", pa.bool_()))
+    merged = merged if shown.all() else merged.filter(shown)
+
+    filing_date = column(merged, "filing_date", pa.date32())
+    pendency = pc.days_between(filing_date, column(merged, "grant_date", pa.date32()))
+    impossible = flags(pc.or_(pc.less(pendency, 0), pc.greater(pendency, MAX_PENDENCY_DAYS)))
+    note = "filing date after the grant or over 70 years before it"
+    citations = column(merged, "citation_count", pa.int32())
+    if context.has_citation_table:
+        # PatentsView has no row for a patent that cites none. It says nothing of other patents.
+        covered = column(merged, "in_patentsview", pa.bool_())
+        citations = pc.coalesce(citations, only(pa.repeat(np.int32(0), len(merged)), covered))
+    ids, types = patents_of_keys(merged["key"].to_numpy())
+    return in_layout(
+        merged,
+        schemas.PATENTS,
+        patent_id=ids,
+        patent_type=types,
+        filing_date=only(filing_date, ~impossible),
+        citation_count=citations,
+        simulated=pc.fill_null(column(merged, "simulated", pa.bool_()), False),
+        date_note=only(pa.repeat(note, len(merged)), impossible),
+    )
+
+
+def publications(facts: Facts, context: Context) -> pa.Table:
+    """A pre-grant publication appears once any source mentions it."""
+    merged = best_values(candidates(facts, "publications", DOCUMENT_PARTS))
+    return in_layout(merged, schemas.PUBLICATIONS, publication_id=merged["key"].cast(pa.string()))
+
+
+def rejects(facts: Facts, context: Context) -> pa.Table:
+    """Faulty rows stay as they were set aside."""
+    return in_layout(candidates(facts, "rejects", {}), schemas.REJECTS)
+
+
+def _named_assignees(runs: list[Path]) -> Gather:
+    def gather(items: pa.Table, owners: np.ndarray, length: int) -> dict[str, pa.Array]:
+        if not runs:
+            return {}
+        # The newest name comes first, and is the one that is found.
+        tables = [pq.read_table(path) for path in reversed(runs)]
+        known = pa.concat_tables(tables, promote_options="default")
+        found = pc.index_in(column(items, "value", pa.string()), column(known, "id", pa.string()))
+        names = column(known, "name", pa.string()).take(found)
+        return {"assignees": distinct_lists(owners, names, length)}
+
+    return gather

@@ -1,0 +1,126 @@
+"""The rows of `conveyances`, from the facts in one range of records."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patent_spark.ingestion.assembly import Context, listed
+from patent_spark.ingestion.merging import (
+    RANK_STEP,
+    Facts,
+    best_values,
+    candidates,
+    column,
+    in_layout,
+)
+from patent_spark.records import schemas
+from patent_spark.records.arrays import (
+    as_lists,
+    first_occurrences,
+    flags,
+    map_distinct,
+    only,
+    unnest,
+    value_codes,
+)
+from patent_spark.records.dates import earliest_dates
+from patent_spark.records.kinds import conveyance_kind
+
+NUMBERS = ("patent_id", "application_id", "publication_id")
+PROPERTIES = pa.list_(pa.struct(dict.fromkeys(NUMBERS, pa.string())))
+NAMES = pa.list_(pa.string())
+FRAMES_PER_REEL = 10_000
+# A user's own licences have no reel and frame, and take their keys from here up.
+FIRST_OWN_KEY = 1 << 60
+
+
+def conveyances(facts: Facts, context: Context) -> pa.Table:
+    """One row for each property of each record, in the record's latest update."""
+    parts = {"assignors": _assignors, "assignees": listed("assignees"), "properties": _properties}
+    versions = candidates(facts, "conveyances", parts)
+    purged = flags(column(versions, "purged", pa.bool_())).astype(np.int8)
+    records = best_values(versions, _update_days(versions), purged)
+    recorded = flags(column(records, "recorded_on", pa.date32()).is_valid())
+    records = records.filter(recorded & ~flags(column(records, "purged", pa.bool_())))
+
+    recorded_on = column(records, "recorded_on", pa.date32())
+    executed_on = column(records, "executed_on", pa.date32())
+    sound = flags(pc.less_equal(executed_on, recorded_on))
+    note = pc.if_else(executed_on.is_null(), "no execution date", "executed after it was recorded")
+    records = in_layout(
+        records,
+        schemas.CONVEYANCES,
+        record_id=_record_ids(records["key"].to_numpy()),
+        kind=_kinds(records, context.kind_overrides),
+        executed_on=pc.if_else(sound, executed_on, recorded_on),
+        date_note=only(note, ~sound),
+    ).append_column("properties", column(records, "properties", PROPERTIES))
+    owners, numbers = _distinct_properties(*unnest(column(records, "properties", PROPERTIES)))
+    rows = records.drop_columns("properties").take(owners)
+    return in_layout(
+        rows, schemas.CONVEYANCES, **dict(zip(NUMBERS, numbers.flatten(), strict=True))
+    )
+
+
+def _assignors(items: pa.Table, owners: np.ndarray, length: int) -> dict[str, pa.Array]:
+    executed_on = earliest_dates(owners, column(items, "executed_on", pa.date32()), length)
+    return listed("assignors")(items, owners, length) | {"executed_on": executed_on}
+
+
+def _properties(items: pa.Table, owners: np.ndarray, length: int) -> dict[str, pa.Array]:
+    numbers = [column(items, name, pa.string()) for name in NUMBERS]
+    return {"properties": as_lists(owners, pa.StructArray.from_arrays(numbers, NUMBERS), length)}
+
+
+def _update_days(versions: pa.Table) -> np.ndarray:
+    """Lists from side tables carry no date, and are as recent as their source's record."""
+    updated_on = column(versions, "updated_on", pa.date32()).cast(pa.int32())
+    days = np.asarray(pc.fill_null(updated_on, 0))
+    # A purge without any date is taken to be the last word.
+    undated = flags(updated_on.is_null())
+    days = np.where(undated & flags(column(versions, "purged", pa.bool_())), 1 << 30, days)
+    ranks = versions["standing"].to_numpy() // RANK_STEP
+    same_source = value_codes(column(versions, "key", pa.int64())).astype(np.int64) * 128 + ranks
+    groups = value_codes(pa.array(same_source))
+    latest = np.zeros(len(days), days.dtype)
+    np.maximum.at(latest, groups, days)
+    return np.where(undated, latest[groups], days)
+
+
+def _record_ids(keys: np.ndarray) -> pa.Array:
+    own = keys >= FIRST_OWN_KEY
+    reels, frames = np.divmod(keys, FRAMES_PER_REEL)
+    left = pc.if_else(own, "own", pa.array(reels).cast(pa.string()))
+    right = pa.array(np.where(own, keys - FIRST_OWN_KEY, frames)).cast(pa.string())
+    return pc.binary_join_element_wise(left, right, "/")
+
+
+def _kinds(records: pa.Table, overrides: Mapping[str, str]) -> pa.Array:
+    """Each distinct text is classified once. Only licences depend on who receives them."""
+    texts = pc.fill_null(column(records, "convey_text", pa.string()), "")
+    kinds = map_distinct(texts, lambda text: conveyance_kind(text, (), overrides), pa.string())
+    public = records["key"].to_numpy() < FIRST_OWN_KEY
+    licences = flags(pc.equal(kinds, "commercial_license")) & public
+    assignees = column(records, "assignees", NAMES).filter(licences).to_pylist()
+    revised = [
+        conveyance_kind(text, names or (), overrides)
+        for text, names in zip(texts.filter(licences).to_pylist(), assignees, strict=True)
+    ]
+    return pc.replace_with_mask(kinds, licences, pa.array(revised, pa.string()))
+
+
+def _distinct_properties(owners: np.ndarray, numbers: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """A record may list a property twice, or once by application and again with its patent."""
+    patent, application, publication = numbers.flatten()
+    has = [flags(number.is_valid()) for number in (patent, application, publication)]
+    fullest_first = np.lexsort([~has[2], ~has[1], ~has[0], owners])
+    owners, numbers = owners[fullest_first], numbers.take(fullest_first)
+    keep, identified = np.zeros(len(owners), bool), np.zeros(len(owners), bool)
+    for number in numbers.flatten():
+        present = flags(number.is_valid())
+        if (deciding := present & ~identified).any():
+            keep |= deciding & first_occurrences(owners, number)
+        identified |= present
+    return owners[keep], numbers.filter(keep)

@@ -1,0 +1,1 @@
+"""From bytes to blocks of rows: one file a format, whatever the source."""

@@ -1,0 +1,130 @@
+"""CSV and TSV, with any common separator and with title rows above the header."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.csv
+
+from patent_spark.errors import UserError
+from patent_spark.ingestion.formats.streams import Input, Share, cut_off, record_blocks
+from patent_spark.ingestion.rows import Block
+from patent_spark.ingestion.source import TableSource, match_table
+
+SEPARATORS = "\t,;|"
+MAX_TITLE_ROWS = 30
+# A row of one field. If the parser does not report it, an open quote has swallowed it.
+END_MARK = "\x1eend\x1e"
+BOUNDARY_WINDOW = 1 << 16
+
+
+@dataclass(frozen=True)
+class DelimitedReader:
+    """Delimited text whose rows start `offset` bytes in."""
+
+    input: Input
+    source: TableSource
+    headers: list[str]
+    separator: str
+    offset: int
+
+    def blocks(self, share: Share) -> Iterator[Block]:
+        """This share of the rows."""
+        wanted = list(dict.fromkeys(self.source.columns(self.headers).values()))
+        with self.input.open_text() as stream:
+            stream.read(self.offset)
+            for data, is_last in record_blocks(self.input, stream, share, self._last_boundary):
+                text = self._as_utf8(data)
+                table, broken = self._parse(text, wanted)
+                if is_last and broken and text.endswith(broken[-1][1].encode()):
+                    raise cut_off(f"its last row has {broken[-1][0]}")
+                yield Block(table, broken, partial(self._all_columns, text))
+
+    def _as_utf8(self, data: bytes) -> bytes:
+        if b"\r" in data:
+            data = data.replace(b"\r\n", b"\n")
+        if data.isascii():
+            return data
+        # The offices' own files hold a few stray bytes.
+        return data.decode(errors="strict" if self.source.handmade else "replace").encode()
+
+    def _all_columns(self, text: bytes) -> pa.Table:
+        return self._parse(text, self.headers)[0]
+
+    def _parse(self, text: bytes, wanted: list[str]) -> tuple[pa.Table, list[tuple[str, str]]]:
+        odd_rows = []
+
+        def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+            odd_rows.append(row)
+            return "skip"
+
+        marked = b"".join([text, b"\n", END_MARK.encode(), b"\n"])
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(marked),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(marked) + 1, column_names=self.headers
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.separator, newlines_in_values=True, invalid_row_handler=set_aside
+            ),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(wanted, pa.string()),
+                include_columns=wanted,
+            ),
+        )
+        if not odd_rows or odd_rows.pop().text != END_MARK:
+            raise UserError(
+                "a quoted field never closes, so the file is cut off or has a stray quotation "
+                "mark. Download it again, or correct the quotation mark."
+            )
+        return table, [
+            (f"{row.actual_columns} fields where the header has {len(self.headers)}", row.text)
+            for row in odd_rows
+            if row.text.strip(SEPARATORS + " ")
+        ]
+
+    def _last_boundary(self, data: bytes) -> int:
+        """A line break may be inside quotes. It is taken to be outside if whole rows follow.
+
+        A wrong choice cannot pass unnoticed: the block before it would end in an open quote.
+        """
+        end = len(data)
+        while (end := data.rfind(b"\n", 0, end)) > 0:
+            following = data[end + 1 : end + BOUNDARY_WINDOW].decode(errors="replace")
+            rows = csv.reader(io.StringIO(following, newline=""), delimiter=self.separator)
+            widths = [len(row) for row in islice(rows, 3)]
+            if len(widths) == 3 and widths[0] == widths[1] == len(self.headers):
+                return end + 1
+        return 0
+
+
+def header_candidates(head: bytes) -> Iterator[tuple[list[str], str, int]]:
+    """Each early line, split by each separator: the cells, the separator and where it ends."""
+    offset = 0
+    for line in head.splitlines(keepends=True)[:MAX_TITLE_ROWS]:
+        offset += len(line)
+        text = line[:BOUNDARY_WINDOW].decode("utf-8-sig", errors="replace")
+        for separator in filter(text.__contains__, SEPARATORS):
+            cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
+            yield cells, separator, offset
+
+
+def unique_headers(cells: list[str]) -> list[str]:
+    """Blank and repeated headers get their column's number."""
+    return [
+        cell if cell and cell not in cells[:index] else f"{cell} (column {index + 1})"
+        for index, cell in enumerate(cells)
+    ]
+
+
+def recognise(file: Input, head: bytes) -> DelimitedReader | None:
+    """A reader, if one of the first lines is a known header."""
+    for cells, separator, offset in header_candidates(head):
+        if source := match_table(cells):
+            return DelimitedReader(file, source, unique_headers(cells), separator, offset)
+    return None

@@ -1,0 +1,135 @@
+"""The list of the files that a workspace has read, and of the facts kept from each.
+
+Writing the ledger is what commits an ingest: the tables then follow from it. Standard library only.
+"""
+
+import fcntl
+import json
+import uuid
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from patent_spark.errors import UserError
+from patent_spark.platform.files import check_format, write_json
+from patent_spark.platform.workspace import Workspace
+
+FORMAT_VERSION = 1
+
+
+@dataclass
+class Tally:
+    """What became of some rows: read = kept + filtered + rejected."""
+
+    kept: int = 0
+    filtered: dict[str, int] = field(default_factory=dict)
+    rejected: dict[str, int] = field(default_factory=dict)
+    blanked: dict[str, int] = field(default_factory=dict)  # values of kept rows, set aside
+
+    @property
+    def read(self) -> int:
+        """All the rows."""
+        return self.kept + sum(self.filtered.values()) + sum(self.rejected.values())
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.kept + other.kept,
+            dict(Counter(self.filtered) + Counter(other.filtered)),
+            dict(Counter(self.rejected) + Counter(other.rejected)),
+            dict(Counter(self.blanked) + Counter(other.blanked)),
+        )
+
+
+@dataclass
+class Run:
+    """One Parquet file of facts, sorted by key."""
+
+    path: str  # within the ledger's folder
+    part: str
+    rows: int
+    low: int
+    high: int
+    filled: list[str]  # the columns that hold any value
+
+    @property
+    def table(self) -> str:
+        """The table that these facts feed."""
+        return self.part.partition(".")[0]
+
+
+@dataclass
+class Reading:
+    """What came of one file, archive member or sheet."""
+
+    label: str
+    source: str
+    rank: int
+    tally: Tally
+    runs: list[Run]
+
+
+@dataclass
+class FileEntry:
+    """One content, wherever it has been seen."""
+
+    batch: int  # the ingest that read it, counted from 1
+    seen: dict[str, list[int]]  # path: size and time of change, which spare hashing it again
+    options: dict[str, str]  # the settings, other than defaults, that it was read with
+    readings: list[Reading]
+
+
+@dataclass
+class Ledger:
+    """The files by the hash of their content, in the order in which they were read."""
+
+    folder: Path
+    identity: str = field(default_factory=lambda: uuid.uuid4().hex)
+    batch: int = 0
+    last_removal: int = 0  # the last batch that withdrew facts, after which tables start afresh
+    files: dict[str, FileEntry] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls, workspace: Workspace) -> "Ledger":
+        """The workspace's ledger, or an empty one."""
+        folder = workspace.root / "facts"
+        path = folder / "ledger.json"
+        if not path.exists():
+            return cls(folder)
+        stored = json.loads(path.read_text())
+        check_format(stored, FORMAT_VERSION, path)
+        files = {digest: _file_entry(**entry) for digest, entry in stored["files"].items()}
+        return cls(folder, stored["identity"], stored["batch"], stored["last_removal"], files)
+
+    def save(self) -> None:
+        """Replace the stored ledger in one step."""
+        content = {name: value for name, value in asdict(self).items() if name != "folder"}
+        write_json(self.folder / "ledger.json", {"format_version": FORMAT_VERSION, **content})
+
+    def readings(self) -> list[Reading]:
+        """Everything that was read, oldest first."""
+        return [reading for entry in self.files.values() for reading in entry.readings]
+
+
+@contextmanager
+def locked(workspace: Workspace) -> Iterator[None]:
+    """One process at a time changes the ledger and the tables. A killed one holds no lock."""
+    workspace.create()
+    with (workspace.root / ".ingest.lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(
+                f"Another command is ingesting into {workspace.root}. Wait for it to finish."
+            ) from None
+        yield
+
+
+def _file_entry(readings: list[dict[str, Any]], **rest: Any) -> FileEntry:
+    parsed = [
+        Reading(**r | {"tally": Tally(**r["tally"]), "runs": [Run(**run) for run in r["runs"]]})
+        for r in readings
+    ]
+    return FileEntry(readings=parsed, **rest)

@@ -1,0 +1,148 @@
+"""Brings the Delta tables up to date with the ledger, each in one commit."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from patent_spark.errors import UserError
+from patent_spark.ingestion import assembly
+from patent_spark.ingestion.assembly import Context
+from patent_spark.ingestion.conveyances import conveyances
+from patent_spark.ingestion.facts import KeyRange, Origin, key_ranges, keys_of, origins
+from patent_spark.ingestion.ledger import Ledger
+from patent_spark.ingestion.merging import Facts
+from patent_spark.ingestion.overrides import load_overrides
+from patent_spark.platform.console import step
+from patent_spark.platform.files import fingerprint
+from patent_spark.platform.tables import Table, stamped
+from patent_spark.platform.workspace import Workspace
+from patent_spark.records import kinds, schemas
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+# Raise this when the same facts would give other rows: every table is then built again.
+ASSEMBLY_VERSION = 1
+# New facts beyond this share of all touch so many files that writing afresh is quicker.
+MAX_MERGE_SHARE = 0.2
+BATCH_ROWS = 16_384
+
+
+@dataclass(frozen=True)
+class Target:
+    """A table and how its rows follow from facts."""
+
+    name: str
+    layout: Mapping[str, str]
+    assemble: Callable[[Facts, Context], pa.Table]
+    always: bool = True  # written even when there is nothing to put in it
+
+
+TARGETS = (
+    Target("patents", schemas.PATENTS, assembly.patents),
+    Target("conveyances", schemas.CONVEYANCES, conveyances),
+    Target("publications", schemas.PUBLICATIONS, assembly.publications, always=False),
+    Target("rejects", schemas.REJECTS, assembly.rejects),
+)
+
+
+def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
+    """Write the tables that are behind the ledger, and return their names."""
+    context = context_of(workspace, ledger)
+    written = []
+    for target in TARGETS:
+        table, runs = workspace.table(target.name), origins(ledger, target.name)
+        commit = table.last_commit()
+        if not (runs or commit or target.always):
+            continue
+        stamp = {"ledger": ledger.identity, "batch": ledger.batch}
+        stamp["basis"] = _basis(target, context, ledger)
+        before: dict[str, Any] = commit.stamp if commit else {}
+        same_basis = before.get("basis") == stamp["basis"]
+        new = [run for run in runs if not same_basis or run.batch > before["batch"]]
+        if same_basis and not new:
+            continue
+        spark = workspace.spark
+        with step(f"Writing {target.name}"):
+            if same_basis and _rows(new) <= MAX_MERGE_SHARE * _rows(runs):
+                keys = keys_of(new)
+                rows = _assembled(spark, target, key_ranges(runs, keys), context)
+                _replace_keys(table, rows, keys, stamp)
+            else:
+                table.overwrite(_assembled(spark, target, key_ranges(runs), context), stamp)
+        written.append(target.name)
+    return written
+
+
+def check_tables_follow(workspace: Workspace, ledger: Ledger) -> None:
+    """Tables whose facts are gone would be overwritten by the new files alone."""
+    for target in TARGETS:
+        commit = workspace.table(target.name).last_commit()
+        if commit and commit.stamp.get("ledger", ledger.identity) != ledger.identity:
+            raise UserError(
+                f"The table {target.name} was built from {ledger.folder}, which is missing or "
+                "has been replaced. Restore that folder, or ingest into a new --workspace."
+            )
+
+
+def context_of(workspace: Workspace, ledger: Ledger) -> Context:
+    """What assembly needs to know of the workspace as a whole."""
+    parts = {origin.run.part for origin in origins(ledger, "patents")}
+    names = [origin.path for origin in origins(ledger, "assignee_names")]
+    return Context("patents.citation_count" in parts, names, load_overrides(workspace))
+
+
+def _basis(target: Target, context: Context, ledger: Ledger) -> str:
+    """Changes when rows may change although no new fact mentions their key."""
+    own = {
+        "patents": [context.has_citation_table, [path.name for path in context.assignee_names]],
+        "conveyances": [kinds.RULES, kinds.FEDERAL_AGENCY, context.kind_overrides],
+    }
+    common = [ASSEMBLY_VERSION, target.layout, ledger.identity, ledger.last_removal]
+    return fingerprint(common, own.get(target.name))
+
+
+def _rows(runs: list[Origin]) -> int:
+    return sum(origin.run.rows for origin in runs)
+
+
+def _assembled(
+    spark: "SparkSession", target: Target, ranges: list[KeyRange], context: Context
+) -> "DataFrame":
+    """One task a range. The facts are already sorted, so nothing is shuffled."""
+    from pyspark.sql import functions as sql
+
+    if not ranges:
+        nulls = [sql.lit(None).cast(kind).alias(name) for name, kind in target.layout.items()]
+        return spark.range(0, numPartitions=1).select(*nulls)
+    shared = spark.sparkContext.broadcast(ranges)
+
+    def assemble(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in numbers:
+            for number in batch["id"].to_pylist():
+                rows = target.assemble(shared.value[number].load(), context)
+                yield from rows.to_batches(BATCH_ROWS)
+
+    tasks = spark.range(len(ranges), numPartitions=len(ranges))
+    return tasks.mapInArrow(assemble, schemas.ddl(dict(target.layout)))
+
+
+def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, stamp: dict[str, Any]) -> None:
+    """Delete every row of `keys` and insert `rows`, rewriting only the files that held one."""
+    from delta.tables import DeltaTable
+    from pyspark.sql import functions as sql
+
+    spark = rows.sparkSession
+    stale = spark.createDataFrame(pa.table({"stale_key": keys}))
+    changes = rows.unionByName(stale, allowMissingColumns=True).alias("change")
+    # The bounds let Delta skip files by their statistics.
+    within = sql.col("held.key").between(int(keys[0]), int(keys[-1]))
+    matches = within & (sql.col("held.key") == sql.col("change.stale_key"))
+    merge = DeltaTable.forPath(spark, str(table.path)).alias("held").merge(changes, matches)
+    values: dict[str, Any] = {name: sql.col(f"change.{name}") for name in rows.columns}
+    merge = merge.whenMatchedDelete()
+    with stamped(spark, stamp):
+        merge.whenNotMatchedInsert(sql.col("change.stale_key").isNull(), values).execute()

@@ -1,0 +1,61 @@
+"""What `ingest` prints."""
+
+from patent_spark.ingestion.intake import Intake
+from patent_spark.ingestion.summary import by_source, holdings
+from patent_spark.platform.console import say, say_table
+from patent_spark.platform.tables import Table
+from patent_spark.platform.workspace import Workspace
+
+MAX_LISTED = 20
+DATE_NOTES = {
+    "patents": "patents have no filing date, because the one given does not fit the grant date",
+    "conveyances": "conveyance rows have no possible execution date, and use the recorded date",
+}
+
+
+def say_intake(intake: Intake) -> None:
+    """What became of each file, and of each row of the new ones."""
+    for line in intake.skipped[:MAX_LISTED]:
+        say(f"Skipped {line}")
+    if len(intake.skipped) > MAX_LISTED:
+        say(f"Skipped {len(intake.skipped) - MAX_LISTED:,} more files.")
+    if intake.unchanged:
+        say(f"Files already ingested: {intake.unchanged:,}.")
+    for path in intake.revised[:MAX_LISTED]:
+        say(
+            f"{path} has changed, and was merged with its earlier version. To withdraw the rows "
+            "that are no longer in it, run again with --set ingest.replace=true."
+        )
+    sources = by_source(intake.readings)
+    if not sources:
+        return
+    rows = [
+        [name, s["files"], s["read"], s["kept"]]
+        + [sum(s[verdict].values()) for verdict in ("filtered", "rejected")]
+        for name, s in sources.items()
+    ]
+    say_table([["Source", "Files", "Rows read", "Kept", "Filtered", "Rejected"], *rows])
+    for name, source in sources.items():
+        for verdict in ("filtered", "rejected", "blanked"):
+            for reason, count in source[verdict].items():
+                say(f"  {name}: {count:,} {verdict} ({reason})")
+
+
+def say_tables(workspace: Workspace) -> None:
+    """What the workspace now holds and lacks."""
+    names = ("patents", "publications", "conveyances", "rejects")
+    tables = {name: table for name in names if (table := workspace.table(name)).exists()}
+    say("Rows: " + ", ".join(f"{name} {table.row_count():,}" for name, table in tables.items()))
+    for name, meaning in DATE_NOTES.items():
+        if count := _noted_rows(tables[name]):
+            say(f"  {count:,} {meaning} (column date_note).")
+    if lacks := holdings(workspace)["lacks"]:
+        say(f"Not supplied yet: {', '.join(lacks)}.")
+
+
+def _noted_rows(table: Table) -> int:
+    """From the statistics in the log, without reading a row."""
+    if not (rows := table.row_count()):
+        return 0
+    nulls = table.open().get_add_actions(flatten=True).column("null_count.date_note")
+    return rows - sum(nulls.to_pylist())

@@ -1,0 +1,190 @@
+"""A block of a file on its way to becoming facts, with every row accounted for."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patent_spark.errors import UserError
+from patent_spark.records import numbers
+from patent_spark.records.arrays import as_text, flags, map_distinct, only, whole
+from patent_spark.records.dates import FIRST_PATENT, parse_dates, plausible
+
+MAX_FIELD_BYTES = 1 << 20
+Mask = pa.Array | np.ndarray
+
+
+@dataclass
+class Block:
+    """Some rows of a file, as a format's reader found them."""
+
+    table: pa.Table
+    # Rows that could not be split into columns: the reason and the text.
+    broken: list[tuple[str, str]] = field(default_factory=list)
+    # The same rows with every column, where `table` has only those that the source uses.
+    in_full: Callable[[], pa.Table] | None = None
+
+
+class Rows:
+    """What a source's `convert` reads columns from, and gives its verdicts and facts to."""
+
+    def __init__(self, block: Block, headers: Mapping[str, str], date_order: str) -> None:
+        self._block = block
+        self._headers = headers
+        self._date_order = date_order
+        self._text: dict[str, pa.Array] = {}
+        self._live = np.ones(len(self), bool)
+        self._emitted: list[tuple[str, pa.Table, np.ndarray]] = []
+        self._rejected: list[tuple[str, np.ndarray]] = []
+        self._blanked: list[tuple[str, np.ndarray]] = []
+        self.filtered: Counter[str] = Counter()
+
+    def __len__(self) -> int:
+        return self._block.table.num_rows
+
+    def has(self, name: str) -> bool:
+        """Whether the file has this column."""
+        return name in self._headers
+
+    def column(self, name: str) -> pa.Array:
+        """A column as the format gave it, or nulls if the file lacks it."""
+        if not self.has(name):
+            return pa.nulls(len(self))
+        return whole(self._block.table[self._headers[name]])
+
+    def text(self, name: str) -> pa.Array:
+        """A column as trimmed strings, with null for a blank."""
+        if name not in self._text:
+            column = self.column(name)
+            if pa.types.is_nested(column.type):
+                raise UserError(f"column {self._headers[name]} holds lists. Give single values.")
+            text = as_text(column)
+            if (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_FIELD_BYTES:
+                self.reject(pc.greater(pc.binary_length(text), MAX_FIELD_BYTES), "field over 1 MiB")
+            # How databases write a missing value.
+            self._text[name] = only(text, pc.invert(pc.is_in(text, pa.array(["NULL", "\\N"]))))
+        return self._text[name]
+
+    def joined(self, first: str, second: str) -> pa.Array:
+        """Two columns with a space between them, as a first and a last name."""
+        parts = self.text(first), self.text(second)
+        return pc.coalesce(pc.binary_join_element_wise(*parts, " "), *parts)
+
+    def integers(self, name: str) -> pa.Array:
+        """Whole numbers from 0 up, however a spreadsheet wrote them, and null for the rest."""
+        text = self.text(name)
+        if not pc.all(pc.ascii_is_decimal(text), min_count=0).as_py():
+            text = pc.replace_substring_regex(text, r"[.,]00?$|[,.'\s\x{a0}\x{202f}](\d{3})", r"\1")
+            text = only(text, pc.ascii_is_decimal(text))
+        return only(text, pc.less(pc.binary_length(text), 16)).cast(pa.int64())
+
+    def counts(self, name: str) -> pa.Array:
+        """Small whole numbers. What is none is blanked and counted."""
+        values = self.integers(name)
+        values = only(values, pc.less(values, 10**6)).cast(pa.int32())
+        self._note_blanks(name, values, f"{name} is no count")
+        return values
+
+    def is_yes(self, name: str) -> pa.Array:
+        """A flag written as 1, Y or true."""
+        yes = ("1", "1.0", "y", "yes", "true")
+        answers = map_distinct(self.text(name), lambda text: text.lower() in yes, pa.bool_())
+        return pc.fill_null(answers, False)
+
+    def dates(self, name: str, meaning: str, earliest: date = FIRST_PATENT) -> pa.Array:
+        """Plausible dates. The others are blanked and counted."""
+        values = self._plausible_dates(name, earliest)
+        self._note_blanks(name, values, f"impossible {meaning}")
+        return values
+
+    def required_dates(
+        self,
+        name: str,
+        meaning: str,
+        earliest: date = FIRST_PATENT,
+        exempt: Mask | None = None,
+    ) -> pa.Array:
+        """Plausible dates. A row without one is rejected, unless it is `exempt`."""
+        values = self._plausible_dates(name, earliest)
+        lacking = flags(values.is_null()) & (True if exempt is None else ~flags(exempt))
+        self.reject(lacking & flags(self.text(name).is_null()), f"no {meaning}")
+        self.reject(lacking, f"impossible {meaning}")
+        return values
+
+    def patent_keys(self, name: str) -> pa.Array:
+        """The key of each row's patent. A row without a US patent number is rejected."""
+        ids = numbers.patent_ids(self.text(name))
+        self.reject(ids.is_null(), "no US patent number")
+        return numbers.patent_keys(ids)
+
+    def reject(self, mask: Mask, reason: str) -> None:
+        """These rows are faulty: they go to `rejects`. A row's first verdict stands."""
+        if (hit := self._settle(mask)).any():
+            self._rejected.append((reason, np.flatnonzero(hit)))
+
+    def drop(self, mask: Mask, reason: str) -> None:
+        """These rows are sound but of no use."""
+        if (hit := self._settle(mask)).any():
+            self.filtered[reason] += int(hit.sum())
+
+    def emit(self, part: str, where: Mask | None = None, **columns: pa.Array) -> None:
+        """Facts about the rows that are kept. `assembly` lists the parts and their columns."""
+        chosen = np.ones(len(self), bool) if where is None else flags(where)
+        self._emitted.append((part, pa.table(columns), chosen))
+
+    def facts(self) -> list[tuple[str, pa.Table]]:
+        """What was emitted, without the rows that were rejected or dropped before or after."""
+        kept = [(part, table, chosen & self._live) for part, table, chosen in self._emitted]
+        return [(part, t if m.all() else t.filter(m)) for part, t, m in kept if m.any()]
+
+    def rejects(self) -> list[tuple[str, str]]:
+        """The reason and the text of each faulty row."""
+        found = list(self._block.broken)
+        if self._rejected:
+            table = self._block.in_full() if self._block.in_full else self._block.table
+            for reason, positions in self._rejected:
+                for row in table.take(positions).to_pylist():
+                    found.append((reason, json.dumps(row, ensure_ascii=False, default=str)))
+        return found
+
+    def kept(self) -> int:
+        """The number of rows that were neither rejected nor dropped."""
+        return int(self._live.sum())
+
+    def blanked(self) -> Counter[str]:
+        """How many values of the kept rows were set aside, by reason."""
+        counts: Counter[str] = Counter()
+        for reason, mask in self._blanked:
+            counts[reason] += int((mask & self._live).sum())
+        return +counts
+
+    def drop_empty(self) -> None:
+        """Spreadsheets leave rows that hold only separators."""
+        empty = np.ones(len(self), bool)
+        for name in self._headers:
+            column = self.column(name)
+            empty &= flags((column if column.type != pa.string() else self.text(name)).is_null())
+            if not empty.any():
+                return
+        self.drop(empty, "empty row")
+
+    def _settle(self, mask: Mask) -> np.ndarray:
+        hit = flags(mask) & self._live
+        self._live &= ~hit
+        return hit
+
+    def _plausible_dates(self, name: str, earliest: date) -> pa.Array:
+        try:
+            return plausible(parse_dates(self.text(name), self._date_order), earliest)
+        except UserError as error:
+            raise UserError(f"in column {self._headers[name]}, {error}") from None
+
+    def _note_blanks(self, name: str, values: pa.Array, reason: str) -> None:
+        if values.null_count > self.text(name).null_count:
+            given = flags(pc.not_equal(self.text(name), "0"))
+            self._blanked.append((reason, given & flags(values.is_null())))

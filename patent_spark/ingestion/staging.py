@@ -1,0 +1,87 @@
+"""Reads one share of one input into facts. Runs on an executor, and needs no JVM."""
+
+import uuid
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from patent_spark.ingestion.formats.streams import Reader, Share
+from patent_spark.ingestion.ledger import Run, Tally
+from patent_spark.ingestion.recognition import naming
+from patent_spark.ingestion.rows import MAX_FIELD_BYTES, Rows
+from patent_spark.ingestion.source import TableSource
+
+RUN_BYTES = 48 << 20
+# Each row group of a sorted run covers a narrow range of keys, and can be read alone.
+ROW_GROUPS = 24
+MIN_GROUP_ROWS = 2048
+REPETITIVE = ["convey_text", "source_file", "reason"]
+
+
+def converted(reader: Reader, share: Share) -> Iterator[Rows]:
+    """This share's blocks, after the source has judged each row and emitted its facts."""
+    source = reader.source
+    assert source.convert is not None
+    for block in reader.blocks(share):
+        names = block.table.column_names
+        is_table = isinstance(source, TableSource)
+        headers = source.columns(names) if is_table else {name: name for name in names}
+        rows = Rows(block, headers, reader.input.settings.date_order)
+        if is_table:
+            rows.drop_empty()
+        source.convert(rows)
+        yield rows
+
+
+def stage(reader: Reader, share: Share, folder: Path) -> tuple[Tally, list[Run]]:
+    """Write this share's facts and rejects into `folder`."""
+    tally, runs = Tally(), []
+    pending: dict[str, list[pa.Table]] = defaultdict(list)
+    with naming(reader.input.label):
+        for rows in converted(reader, share):
+            rejects = rows.rejects()
+            reasons = Counter(reason for reason, _ in rejects)
+            tally += Tally(rows.kept(), rows.filtered, reasons, rows.blanked())
+            if rejects:
+                pending["rejects"].append(_reject_rows(reader.input.label, rejects))
+            for part, facts in rows.facts():
+                pending[part].append(facts)
+            for part in list(pending):
+                if sum(table.nbytes for table in pending[part]) > RUN_BYTES:
+                    runs.append(_write_run(folder, part, pending.pop(part)))
+    return tally, runs + [_write_run(folder, part, tables) for part, tables in pending.items()]
+
+
+def _reject_rows(label: str, rejects: list[tuple[str, str]]) -> pa.Table:
+    first_key = uuid.uuid4().int >> 66
+    return pa.table(
+        {
+            "key": first_key + np.arange(len(rejects)),
+            "source_file": [label] * len(rejects),
+            "reason": [reason for reason, _ in rejects],
+            "row": [row[:MAX_FIELD_BYTES] for _, row in rejects],
+        }
+    )
+
+
+def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
+    facts = pa.concat_tables(tables, promote_options="default")
+    filled = [name for name in facts.column_names if facts[name].null_count < len(facts)]
+    facts = facts.select(sorted(filled, key=lambda name: name != "key"))
+    keys = facts["key"].to_numpy()
+    if (keys[1:] < keys[:-1]).any():
+        facts = facts.take(np.argsort(keys, kind="stable"))
+    path = folder / f"{part}-{uuid.uuid4().hex}.parquet"
+    pq.write_table(
+        facts,
+        path,
+        row_group_size=max(len(facts) // ROW_GROUPS + 1, MIN_GROUP_ROWS),
+        use_dictionary=REPETITIVE,
+        write_statistics=["key"],
+    )
+    relative = f"{folder.name}/{path.name}"
+    return Run(relative, part, len(facts), int(keys.min()), int(keys.max()), filled)

@@ -1,0 +1,83 @@
+"""Small operations on Arrow arrays that the readers and the merge share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The values in one piece."""
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
+def flags(mask: pa.Array | pa.ChunkedArray | np.ndarray) -> np.ndarray:
+    """A mask as NumPy booleans, with null as false."""
+    return mask if isinstance(mask, np.ndarray) else np.asarray(pc.fill_null(mask, False))
+
+
+def only(values: pa.Array, mask: pa.Array | np.ndarray) -> pa.Array:
+    """The values where `mask` holds, and null elsewhere."""
+    keep = flags(mask)
+    return values if keep.all() else values.take(pa.array(np.arange(len(keep)), mask=~keep))
+
+
+def as_text(values: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """Any plain column as trimmed strings, with null for a blank."""
+    text = pc.utf8_trim_whitespace(whole(values).cast(pa.string()))
+    return only(text, pc.not_equal(text, ""))
+
+
+def map_distinct(values: pa.Array, function: Callable[[Any], Any], kind: pa.DataType) -> pa.Array:
+    """Call `function` once for each distinct value. Null stays null."""
+    encoded = pc.dictionary_encode(values)
+    results = pa.array([function(value) for value in encoded.dictionary.to_pylist()], kind)
+    return results.take(encoded.indices)
+
+
+def run_starts(ordered: np.ndarray) -> np.ndarray:
+    """A mask of the first value in each run of equal values."""
+    starts = np.ones(len(ordered), bool)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
+
+
+def value_codes(values: pa.Array) -> np.ndarray:
+    """A number below `len(values)` for each value, equal for equal values."""
+    return np.asarray(pc.dictionary_encode(values, null_encoding="encode").indices)
+
+
+def first_occurrences(owners: np.ndarray, values: pa.Array) -> np.ndarray:
+    """A mask of the values that their owner does not already have. Owners are row numbers."""
+    pairs = owners.astype(np.int64) * len(values) + value_codes(values)
+    order = np.argsort(pairs, kind="stable")
+    first = np.zeros(len(pairs), bool)
+    first[order[run_starts(pairs[order])]] = True
+    return first
+
+
+def as_lists(owners: np.ndarray, values: pa.Array, length: int) -> pa.Array:
+    """`length` lists, given each value's row number in ascending order. Empty lists are null."""
+    counts = np.bincount(owners, minlength=length)
+    offsets = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+    return pa.ListArray.from_arrays(offsets, values, mask=pa.array(counts == 0))
+
+
+def distinct_lists(owners: np.ndarray, values: pa.Array, length: int) -> pa.Array:
+    """As `as_lists`, without nulls and repeats."""
+    keep = first_occurrences(owners, values) & flags(values.is_valid())
+    return as_lists(owners[keep], values.filter(keep), length)
+
+
+def unnest(lists: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """Each item's row number, and the items."""
+    lengths = np.asarray(pc.fill_null(pc.list_value_length(lists), 0))
+    return np.repeat(np.arange(len(lists)), lengths), lists.flatten()
+
+
+def tidy_lists(lists: pa.Array, clean: Callable[[pa.Array], pa.Array] = as_text) -> pa.Array:
+    """Lists with every item cleaned, and without blanks and repeats."""
+    owners, items = unnest(lists)
+    return distinct_lists(owners, clean(items), len(lists))

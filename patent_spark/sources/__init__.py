@@ -1,0 +1,1 @@
+"""One file for each publisher's layout. A file's `SOURCES` are found without registration."""

@@ -1,0 +1,12 @@
+"""Tables that come with the others but hold nothing that is needed. They are listed and skipped."""
+
+from patent_spark.ingestion.source import Rank, TableSource
+
+SOURCES = [
+    TableSource(name, None, Rank.UNUSED, columns)
+    for name, columns in (
+        ("a simulation's true probabilities", "patent_id true_p_1y"),
+        ("the dataset's own conveyance types", "rf_id convey_ty"),
+        ("BigQuery's table of matching numbers", "publication_number grant_doc_num|pgpub_doc_num"),
+    )
+]
