@@ -21,6 +21,7 @@ setup(
     install_requires=[
         "delta-spark==4.4.1",
         "deltalake>=1.8,<2",
+        "fastavro>=1.12",
         "jinja2>=3.1",
         "lxml>=6",
         "matplotlib>=3.10",
@@ -32,6 +33,8 @@ setup(
         "pyarrow>=26",
         "pydantic>=2.12,<3",
         "pyspark==4.2.0",
+        "python-calamine>=0.6",
+        "python-dateutil>=2.9",
         "pyyaml>=6",
         "safetensors>=0.7",
         "scikit-learn>=1.8",
@@ -47,6 +50,6 @@ setup(
         "wheel",
     ],
     extras_require={
-        "dev": ["duckdb", "hypothesis", "mypy", "pytest", "ruff", "types-PyYAML", "uv"],
+        "dev": ["duckdb", "hypothesis", "mypy", "openpyxl", "pytest", "ruff", "types-PyYAML", "uv"],
     },
 )
