@@ -15,6 +15,7 @@ from patent_spark.ingestion.merging import (
     column,
     in_layout,
 )
+from patent_spark.platform.arrays import list_items
 from patent_spark.records import schemas
 from patent_spark.records.arrays import (
     as_lists,
@@ -22,7 +23,6 @@ from patent_spark.records.arrays import (
     flags,
     map_distinct,
     only,
-    unnest,
     value_codes,
 )
 from patent_spark.records.dates import earliest_dates
@@ -57,7 +57,7 @@ def conveyances(facts: Facts, context: Context) -> pa.Table:
         executed_on=pc.if_else(sound, executed_on, recorded_on),
         date_note=only(note, ~sound),
     ).append_column("properties", column(records, "properties", PROPERTIES))
-    owners, numbers = _distinct_properties(*unnest(column(records, "properties", PROPERTIES)))
+    owners, numbers = _distinct_properties(*list_items(column(records, "properties", PROPERTIES)))
     rows = records.drop_columns("properties").take(owners)
     return in_layout(
         rows, schemas.CONVEYANCES, **dict(zip(NUMBERS, numbers.flatten(), strict=True))

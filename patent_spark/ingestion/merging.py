@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.ingestion.facts import Origin
-from patent_spark.records.arrays import flags, run_starts, whole
+from patent_spark.platform.arrays import whole
+from patent_spark.records.arrays import flags, run_starts
 
 Facts = dict[str, list[tuple[Origin, pa.Table]]]
 # From items in order, the row that owns each and the number of rows, to those rows' columns.

@@ -99,7 +99,7 @@ def _basis(target: Target, context: Context, ledger: Ledger) -> str:
     """Changes when rows may change although no new fact mentions their key."""
     own = {
         "patents": [context.has_citation_table, [path.name for path in context.assignee_names]],
-        "conveyances": [kinds.RULES, kinds.FEDERAL_AGENCY, context.kind_overrides],
+        "conveyances": [kinds.RULES, kinds.FEDERAL_AGENCY, kinds.COMPANY, context.kind_overrides],
     }
     common = [ASSEMBLY_VERSION, target.layout, ledger.identity, ledger.last_removal]
     return fingerprint(common, own.get(target.name))

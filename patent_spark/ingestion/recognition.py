@@ -1,17 +1,25 @@
 """Finds the files under some paths, and tells from its content what each one is."""
 
 import zipfile
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 
 import pyarrow as pa
 
 from patent_spark.errors import UserError
-from patent_spark.ingestion.formats import delimited, parquet
-from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input, Reader, cut_off
-from patent_spark.ingestion.source import match_table, table_sources
+from patent_spark.ingestion.formats import (
+    avro,
+    delimited,
+    json_lines,
+    parquet,
+    spreadsheet,
+    xml_records,
+)
+from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input, Reader
+from patent_spark.ingestion.source import TableSource, match_table, table_sources
 from patent_spark.settings.ingest import IngestSettings
 
 ZIP = b"PK\x03\x04"
@@ -58,7 +66,7 @@ def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
         must_know = (named and len(inputs) == 1) or name.suffix.lower() in DATA_ENDINGS.split()
         with naming(file.label):
             try:
-                readers = _readers(file)
+                readers = _readers(file, contents.skipped)
             except (UnrecognisedError, UnicodeError):
                 if must_know:
                     raise
@@ -104,32 +112,77 @@ def _is_hidden(name: str) -> bool:
 
 
 def _inputs(file: Input) -> list[Input]:
+    """The members of a zip archive. An office document is an archive too, but is one input."""
     with file.path.open("rb") as stream:
         if stream.read(4) != ZIP:
             return [file]
-    try:
-        with zipfile.ZipFile(file.path) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-    except zipfile.BadZipFile:
-        raise cut_off("the zip archive has no directory") from None
-    file.check_size(sum(member.file_size for member in members))
-    names = [m.filename for m in members if not any(map(_is_hidden, m.filename.split("/")))]
-    return [Input(file.path, file.settings, name) for name in names]
+    members = _members(file)
+    if "[Content_Types].xml" in members or spreadsheet.WORKBOOK_MEMBERS & set(members):
+        return [file]
+    visible = (name for name in members if not any(map(_is_hidden, name.split("/"))))
+    return [replace(file, member=name) for name in visible]
 
 
-def _readers(file: Input) -> Sequence[Reader]:
+def _members(file: Input) -> dict[str, int]:
+    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+        sizes = {m.filename: m.file_size for m in archive.infolist() if not m.is_dir()}
+    file.check_size(sum(sizes.values()))
+    return sizes
+
+
+def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
     with file.open() as stream:
-        head = stream.read(HEAD_BYTES)
-    if head.startswith(parquet.MAGIC):
-        headers = parquet.headers(file)
-        if source := match_table(headers):
-            return [parquet.ParquetReader(file, source)]
-        raise _unrecognised([headers])
+        magic = stream.read(4)
+    if magic == parquet.MAGIC:
+        return [parquet.ParquetReader(file, _source(parquet.headers(file)))]
+    if magic == avro.MAGIC:
+        return [avro.AvroReader(file, _source(avro.headers(file)))]
+    if magic in (ZIP, spreadsheet.OLD_EXCEL):
+        return _sheet_readers(file, _members(file) if magic == ZIP else None, skipped)
     with file.open_text() as stream:
         head = stream.read(HEAD_BYTES)
-    if reader := delimited.recognise(file, head):
+    opening = head.removeprefix(BOM_UTF8).lstrip()[:1]
+    if not opening:
+        raise UnrecognisedError("it is empty. Download or export it again, or leave it out.")
+    if opening == b"{":
+        return [json_lines.JsonLinesReader(file, _source(json_lines.headers(file)))]
+    if reader := (xml_records if opening == b"<" else delimited).recognise(file, head):
         return [reader]
+    if b"\0" in head:
+        raise UnrecognisedError(
+            "it is no known binary format and no UTF-8 text. If it is text, save it as UTF-8 or "
+            "name its encoding, as in --set ingest.encoding=utf-16."
+        )
     raise _unrecognised([cells for cells, _, _ in delimited.header_candidates(head)])
+
+
+def _source(headers: list[str]) -> TableSource:
+    if source := match_table(headers):
+        return source
+    raise _unrecognised([headers])
+
+
+def _sheet_readers(file: Input, members: dict[str, int] | None, skipped: list[str]) -> list[Reader]:
+    if members is not None and not spreadsheet.WORKBOOK_MEMBERS & set(members):
+        raise UnrecognisedError(
+            "it is no workbook. If it is an archive within another, unpack that."
+        )
+    if members and sum(members.values()) > spreadsheet.MAX_UNPACKED_BYTES:
+        raise UserError("the workbook unpacks to more than 2 GiB. Save its sheets as CSV.")
+    sheets = spreadsheet.first_rows(file)
+    readers: list[Reader] = []
+    others = []
+    for name, rows in sheets.items():
+        sheet = replace(file, sheet=name)
+        known = ((source, n) for n, row in enumerate(rows) if (source := match_table(row)))
+        if header := next(known, None):
+            readers.append(spreadsheet.SheetReader(sheet, *header))
+        elif rows:
+            others.append(f"{sheet.label}: no known header")
+    if not readers:
+        raise _unrecognised([row for rows in sheets.values() for row in rows])
+    skipped += others
+    return readers
 
 
 def _unrecognised(candidates: list[list[str]]) -> UnrecognisedError:

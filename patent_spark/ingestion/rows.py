@@ -11,8 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.errors import UserError
+from patent_spark.platform.arrays import list_items, whole
 from patent_spark.records import numbers
-from patent_spark.records.arrays import as_text, flags, map_distinct, only, whole
+from patent_spark.records.arrays import (
+    as_text,
+    distinct_lists,
+    flags,
+    map_distinct,
+    only,
+    tidy_lists,
+)
 from patent_spark.records.dates import FIRST_PATENT, parse_dates, plausible
 
 MAX_FIELD_BYTES = 1 << 20
@@ -75,6 +83,37 @@ class Rows:
         parts = self.text(first), self.text(second)
         return pc.coalesce(pc.binary_join_element_wise(*parts, " "), *parts)
 
+    def items(self, name: str, part: str | None = None) -> tuple[np.ndarray, pa.Array]:
+        """The row of each item of a list column, and the items or one of their fields."""
+        column = self.column(name)
+        # A Parquet file that was loaded into BigQuery and exported again has `list.element`.
+        if wrapped := pa.types.is_struct(column.type) and column.type.names == ["list"]:
+            column = pc.struct_field(column, 0)
+        if not pa.types.is_nested(column.type):
+            if self.text(name).null_count < len(self):
+                raise UserError(
+                    f"column {self._headers[name]} should hold lists, which CSV cannot. "
+                    "Export the table as JSON, Parquet or Avro."
+                )
+            column = pa.nulls(len(self), pa.list_(pa.null()))
+        owners, items = list_items(column)
+        items = pc.struct_field(items, 0) if wrapped else items
+        if part is None:
+            return owners, items
+        has_part = pa.types.is_struct(items.type) and part in items.type.names
+        return owners, as_text(pc.struct_field(items, part) if has_part else pa.nulls(len(items)))
+
+    def lists(self, name: str, part: str | None = None) -> pa.Array:
+        """A list column as distinct, trimmed strings."""
+        owners, items = self.items(name, part)
+        return distinct_lists(owners, as_text(items), len(self))
+
+    def split(self, name: str, separator: str) -> pa.Array:
+        """A column of lists, or of texts in which the pattern `separator` divides the items."""
+        if pa.types.is_nested(self.column(name).type):
+            return self.lists(name)
+        return tidy_lists(pc.split_pattern_regex(self.text(name), separator))
+
     def integers(self, name: str) -> pa.Array:
         """Whole numbers from 0 up, however a spreadsheet wrote them, and null for the rest."""
         text = self.text(name)
@@ -132,6 +171,10 @@ class Rows:
         if (hit := self._settle(mask)).any():
             self.filtered[reason] += int(hit.sum())
 
+    def note(self, mask: Mask, reason: str) -> None:
+        """These rows are kept, but lack a value."""
+        self._blanked.append((reason, flags(mask)))
+
     def emit(self, part: str, where: Mask | None = None, **columns: pa.Array) -> None:
         """Facts about the rows that are kept. `assembly` lists the parts and their columns."""
         chosen = np.ones(len(self), bool) if where is None else flags(where)
@@ -187,4 +230,4 @@ class Rows:
     def _note_blanks(self, name: str, values: pa.Array, reason: str) -> None:
         if values.null_count > self.text(name).null_count:
             given = flags(pc.not_equal(self.text(name), "0"))
-            self._blanked.append((reason, given & flags(values.is_null())))
+            self.note(given & flags(values.is_null()), reason)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
     from patent_spark.ingestion.rows import Rows
 
+Converter = Callable[["Rows"], None]
+
 
 class Rank(IntEnum):
     """Where two sources both have a value, the higher rank's is kept. The numbers are stored."""
@@ -24,6 +26,7 @@ class Rank(IntEnum):
     GOOGLE_SEARCH = 10
     LENS = 20
     OWN = 30
+    OLD_COUNTED_CLAIMS = 34
     COUNTED_CLAIMS = 35
     BIGQUERY = 40
     OLD_PATENTSVIEW = 50
@@ -43,7 +46,7 @@ class TableSource:
     """
 
     name: str
-    convert: Callable[["Rows"], None] | None  # None for a table that is not needed
+    convert: Converter | None  # None for a table that is not needed
     rank: Rank
     required: str
     optional: str = ""
@@ -74,11 +77,13 @@ class XmlSource:
     """XML that repeats a record element. `extract` gives a record as one row of `schema`."""
 
     name: str
-    convert: Callable[["Rows"], None]
+    convert: Converter
     rank: Rank
     extract: Mapping[str, Callable[[Any], dict[str, Any]]]  # by the record's tag
     schema: "pa.Schema"
     envelope: str | None = None  # the element around all the records
+    omit: tuple[str, ...] = ()  # long elements that are cut out unparsed
+    sgml: tuple[str, ...] = ()  # records whose empty elements do not close; read in lower case
 
 
 Source = TableSource | XmlSource
@@ -103,11 +108,11 @@ def table_sources() -> list[TableSource]:
 
 def match_table(headers: list[str]) -> TableSource | None:
     """The source that has its required columns here and explains the most headers."""
-    best, most = None, (0, False)
+    best, most = None, (False, 0, False)
     for source in table_sources():
         found = set(source.columns(headers))
         if source.lacks(headers) or (source.accepts and not source.accepts(found, len(headers))):
             continue
-        if (fit := (len(found), not source.handmade)) > most:
+        if (fit := (source.convert is None, len(found), not source.handmade)) > most:
             best, most = source, fit
     return best

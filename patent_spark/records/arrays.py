@@ -7,10 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-
-def whole(values: pa.Array | pa.ChunkedArray) -> pa.Array:
-    """The values in one piece."""
-    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+from patent_spark.platform.arrays import list_items, whole
 
 
 def flags(mask: pa.Array | pa.ChunkedArray | np.ndarray) -> np.ndarray:
@@ -26,7 +23,11 @@ def only(values: pa.Array, mask: pa.Array | np.ndarray) -> pa.Array:
 
 def as_text(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Any plain column as trimmed strings, with null for a blank."""
-    text = pc.utf8_trim_whitespace(whole(values).cast(pa.string()))
+    values = whole(values)
+    if pa.types.is_floating(values.type):
+        # pandas turns integers with a gap into floats, which Arrow would write as 2.01e+10.
+        values = map_distinct(values, lambda x: f"{x:.15g}" if x == x else None, pa.string())
+    text = pc.utf8_trim_whitespace(values.cast(pa.string()))
     return only(text, pc.not_equal(text, ""))
 
 
@@ -71,13 +72,7 @@ def distinct_lists(owners: np.ndarray, values: pa.Array, length: int) -> pa.Arra
     return as_lists(owners[keep], values.filter(keep), length)
 
 
-def unnest(lists: pa.Array) -> tuple[np.ndarray, pa.Array]:
-    """Each item's row number, and the items."""
-    lengths = np.asarray(pc.fill_null(pc.list_value_length(lists), 0))
-    return np.repeat(np.arange(len(lists)), lengths), lists.flatten()
-
-
 def tidy_lists(lists: pa.Array, clean: Callable[[pa.Array], pa.Array] = as_text) -> pa.Array:
     """Lists with every item cleaned, and without blanks and repeats."""
-    owners, items = unnest(lists)
+    owners, items = list_items(lists)
     return distinct_lists(owners, clean(items), len(lists))

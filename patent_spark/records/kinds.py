@@ -7,28 +7,61 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-LICENSE = r"LI[CS]EN[CS]|LISCEN"
-ENDING = r"TERMINAT|RELEAS|CANCEL|REVOC|REVOK|RESCI[SN]|DISCHARG|SATISF|EXPIR|RECONVEY|RELINQUISH"
-SECURITY = r"SECURITY|SECURED|\bLIENS?\b|MORTGAGE|PLEDGE|COLLATERAL|\bLOAN|CREDIT AGREEMENT"
-GOVERNMENT = r"GOVERNMENT\w* (INTEREST|RIGHT|LICEN|USE)|EXECUTIVE ORDER"
-
-# The first rule whose patterns all occur in the text gives the kind.
-RULES: tuple[tuple[str, ...], ...] = (
-    ("correction", r"CORRECT|\bERROR|ERRONEOUS|RE ?RECORD"),
-    ("release", ENDING, SECURITY),
-    ("license_termination", ENDING, LICENSE),
-    ("release", r"RELEAS|RECONVEY"),
-    ("security_interest", SECURITY),
-    ("merger", r"MERGE|AMALGAMAT"),
-    ("name_change", r"CHANGE", r"\bNAME"),
-    ("other", r"ADDRESS|" + ENDING),
-    ("government_license", GOVERNMENT),
-    ("government_license", r"CONFIRMATORY", LICENSE),
-    ("commercial_license", LICENSE),
-    ("employer_assignment", r"EMPLOY"),
-    ("assignment", r"ASSIGN|\bSALE\b|PURCHASE|TRANSFER"),
+LICENSE = r"LI[CS]{1,2}EN[CS]E[DS]?\b|LICEN[CS]ING (AGREEMENT|CONTRACT|RIGHTS)"
+ENDING = (
+    r"\bTERMINAT(ION|E)|RELEAS|CANCELL?(ATION|ED)|\bREVO(K|CATION)|RESCI[SN]|DISCHARG|SATISF"
+    r"|EXPIRATION|EXPIRY|RECONVEY|RELINQUISH|SURRENDER|PAY ?OFF|FREE AND CLEAR|REASSIGN"
 )
-FEDERAL_AGENCY = r"UNITED STATES OF AMERICA|GOVERNMENT|SECRETARY OF|NATIONAL SCIENCE FOUNDATION"
+SECURITY = (
+    r"(?<!HOMELAND )(?<!NATIONAL )\bSECUR(ITY|ED)|\bLIENS?\b|MORTGAG|PLEDGE|COLLATERAL|\bLOAN"
+    r"|CREDIT (AGREEMENT|FACILITY)|DEBENTURE|HYPOTHEC|FINANCING STATEMENT|\bUCC\b|\bIPSA\b"
+    r"|(CONDITIONAL|CONTINGENT) (PATENT )?ASSIGN|SUCCESS\w+ (OF )?AGEN|ADMINISTRATIVE AGENT"
+)
+ASSIGNMENT = (
+    r"ASS?IGN(MENTS?|S|ED)?\b|ASSIGNORS? INTEREST|\bSALE\b|PURCHASE|TRANSFER|QUIT ?CLAIM|\bDEED\b"
+    r"|CONVEYANCE|CONTRIBUTION|ACQUISITION|CHANGE (OF|IN) OWNER|INVENTIONS? AGREEMENT"
+)
+
+# The first rule whose patterns all occur in the plain text gives the kind.
+RULES: tuple[tuple[str, ...], ...] = (
+    ("correction", r"CORRECT|\bERRORS?\b|ERRONEOUS|\bRE ?RECORD|TYPOGRAPH|MISSPEL"),
+    ("correction", r"\bTO (REMOVE|DELETE|ADD|REPLACE)\b", r"PREVIOUSLY RECORDED"),
+    ("release", ENDING, SECURITY),
+    ("license_termination", ENDING, r"LI[CS]EN[CS]"),
+    ("release", r"RELEAS|RECONVEY|DISCHARG|SATISFACTION"),
+    ("security_interest", SECURITY),
+    ("merger", r"MERGE|AMALGAMAT|CONSOLIDATION|ABSORPTION"),
+    ("name_change", r"CHANGE", r"\bNAMES?\b"),
+    ("name_change", r"CONVERSION|DOMESTICATION|REINCORPORAT|CHANGE (OF|IN) .*\b(FORM|ENTITY)\b"),
+    ("other", r"\bTERMINATION|CANCELLATION|REVOCATION|RESCISSION|^OPTION\b|OPTION TO"),
+    ("government_license", r"GOVERNMENT\w* (INTEREST|RIGHT|LICEN|USE)|EXECUTIVE ORDER"),
+    ("government_license", r"CONFIRMATORY (LI[CS]EN|INSTRUMENT)|BAYH DOLE"),
+    ("government_license", r"TO (THE )?(U ?S |UNITED STATES |FEDERAL )?GOVERNMENT", LICENSE),
+    # A sale that mentions the licences that the seller keeps or has granted.
+    ("assignment", ASSIGNMENT, r"(SUBJECT TO|RESERV|RETAIN|RETENTION).*LICEN|LICEN[CS]E BACK"),
+    ("commercial_license", LICENSE),
+    ("employer_assignment", r"\bEMPLOY"),
+    ("assignment", ASSIGNMENT),
+    ("other", r"ADDRESS"),
+    ("commercial_license", r"^LICEN[CS]ING$|EXCLUSIVE LICEN"),
+)
+
+US = r"\b(UNITED STATES|U ?S( ?A)?)\b"
+# A party is federal if all the patterns of any one line occur in its name. The records often
+# invert a name, as in "ENERGY, UNITED STATES DEPARTMENT OF".
+FEDERAL_AGENCY: tuple[tuple[str, ...], ...] = (
+    (US, r"GOVERNMENT|GOVT|REPRESENTED BY|SECRETARY|DEPARTMENT|\bDEPT\b|ARMY|NAVY|AIR FORCE"),
+    (r"^(THE )?UNITED STATES( OF AMERICA)?( THE)?$",),
+    (
+        r"NATIONAL (INSTITUTES? OF (HEALTH|STANDARDS)|SCIENCE FOUNDATION|AERONAUTICS|SECURITY AGENCY)",
+    ),
+    (r"\b(NIH|NASA|DARPA|NSF|USDA|NIST|DHHS|NNSA|USAF|AFRL|ARPA E)\b|^(U ?S )?DO[ED]$",),
+    (r"DEFENSE (ADVANCED RESEARCH|THREAT REDUCTION)|NAVAL RESEARCH|NUCLEAR SECURITY ADMIN",),
+    (r"ENVIRONMENTAL PROTECTION AGENCY|CENTERS FOR DISEASE CONTROL|VETERANS AFFAIRS",),
+    (r"^(THE )?(DEPARTMENT|DEPT|SECRETARY) OF (THE )?(ENERGY|DEFENSE|ARMY|NAVY|AIR FORCE|HEALTH)",),
+    (r"^(ENERGY|DEFENSE|ARMY|NAVY|AIR FORCE|COMMERCE|AGRICULTURE) (DEPARTMENT|SECRETARY) OF",),
+)
+COMPANY = r"^(?!.*REPRESENTED BY).*\b(INC|LLC|LTD|CORP|CORPORATION|COMPANY|GMBH|UNIVERSITY)\b"
 BOILERPLATE = re.compile(r"\bSEE DOCUMENT FOR DETAILS?\b")
 
 
@@ -53,10 +86,15 @@ def conveyance_kind(
 
 def is_federal_agency(name: str) -> bool:
     """Whether a party is the US government or one of its agencies."""
-    return bool(re.search(FEDERAL_AGENCY, plain_text(name)))
+    words = plain_text(name)
+    return not re.search(COMPANY, words) and any(_all_occur(p, words) for p in FEDERAL_AGENCY)
+
+
+def _all_occur(patterns: Iterable[str], words: str) -> bool:
+    return all(re.search(pattern, words) for pattern in patterns)
 
 
 @lru_cache(maxsize=1 << 18)
 def _kind_by_rule(words: str) -> str:
-    matching = (kind for kind, *patterns in RULES if all(re.search(p, words) for p in patterns))
+    matching = (kind for kind, *patterns in RULES if _all_occur(patterns, words))
     return next(matching, "other")

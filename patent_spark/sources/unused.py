@@ -6,6 +6,8 @@ SOURCES = [
     TableSource(name, None, Rank.UNUSED, columns)
     for name, columns in (
         ("a simulation's true probabilities", "patent_id true_p_1y"),
+        # Its `patent_number` is at times the application's, which would name another patent.
+        ("a table of application outcomes", "patent_number decision title abstract claims"),
         ("the dataset's own conveyance types", "rf_id convey_ty"),
         ("BigQuery's table of matching numbers", "publication_number grant_doc_num|pgpub_doc_num"),
     )

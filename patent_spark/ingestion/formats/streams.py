@@ -30,16 +30,17 @@ def cut_off(evidence: str) -> UserError:
 
 @dataclass(frozen=True)
 class Input:
-    """A file, or one member of a zip archive."""
+    """A file, one member of a zip archive, or one sheet of a workbook."""
 
     path: Path
     settings: IngestSettings
     member: str | None = None
+    sheet: str | None = None
 
     @property
     def label(self) -> str:
         """How messages and `rejects` name it."""
-        return f"{self.path}:{self.member}" if self.member else str(self.path)
+        return ":".join(filter(None, [str(self.path), self.member, self.sheet]))
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -49,7 +50,7 @@ class Input:
                 stream: Any = stack.enter_context(self.path.open("rb"))
                 if self.member:
                     archive = stack.enter_context(zipfile.ZipFile(stream))
-                    stream = stack.enter_context(archive.open(self.member))
+                    stream = stack.enter_context(_open_member(archive, self.member))
                 if stream.peek(2).startswith(GZIP):
                     stream = stack.enter_context(gzip.open(stream))
                 yield stream
@@ -71,6 +72,13 @@ class Input:
                 f"it unpacks to more than {limit:g} GiB. If that is right, raise "
                 "ingest.max_unpacked_gib."
             )
+
+
+def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    try:
+        return archive.open(name)
+    except RuntimeError as error:  # a password, or a compression method that Python lacks
+        raise UserError(f"{error}. Unpack the archive, and ingest what is in it.") from None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,59 @@
+"""What the sources share that give a grant or a pre-grant publication as one whole row."""
+
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patent_spark.ingestion.rows import Rows
+from patent_spark.records.arrays import distinct_lists, flags
+from patent_spark.records.numbers import is_foreign, patent_ids, patent_keys, publication_ids
+
+# Before this day, B1 and B2 meant re-examination certificates, and a grant was of kind A.
+NEW_KIND_CODES = date(2001, 1, 2)
+OF_GRANTS_ONLY = ("publication_id", "citation_count", "simulated", "government_interest")
+
+
+def emit_documents(
+    rows: Rows,
+    numbers: pa.Array,
+    grant_date: pa.Array,
+    published_on: pa.Array,
+    judged: np.ndarray | bool = True,
+    **columns: pa.Array,
+) -> None:
+    """Send each row to `patents` or to `publications`, according to its number.
+
+    A row with neither kind of number is dropped or rejected, if it is among the `judged`.
+    """
+    rows.drop(flags(is_foreign(numbers)) & judged, "not a US document")
+    patents, publications = patent_ids(numbers), publication_ids(numbers)
+    rows.reject(flags(pc.coalesce(patents, publications).is_null()) & judged, "no US patent number")
+    rows.emit(
+        "patents", patents.is_valid(), key=patent_keys(patents), grant_date=grant_date, **columns
+    )
+    rows.emit(
+        "publications",
+        publications.is_valid(),
+        key=publications.cast(pa.int64()),
+        published_on=published_on,
+        **{name: values for name, values in columns.items() if name not in OF_GRANTS_ONLY},
+    )
+
+
+def drop_non_grants(rows: Rows, numbers: pa.Array, grant_date: pa.Array) -> None:
+    """Certificates are published under their patent's number, with dates of their own."""
+    rows.drop(is_foreign(numbers), "not a US document")
+    is_patent = flags(patent_ids(numbers).is_valid())
+    early = flags(pc.less(grant_date, NEW_KIND_CODES))
+    old_style = flags(pc.match_substring_regex(numbers, r"\d[- ]?B\d$")) & early
+    new_style = flags(pc.match_substring_regex(numbers, r"\d[- ]?[CFJKO]\d$"))
+    rows.drop(is_patent & (old_style | new_style), "certificate on an earlier patent")
+    rows.drop(is_patent & flags(grant_date.is_null()), "not granted")
+
+
+def count_cited_patents(owners: np.ndarray, cited: pa.Array, length: int) -> pa.Array:
+    """How many distinct US patents each row cites, leaving out applications and foreign ones."""
+    counts = pc.list_value_length(distinct_lists(owners, patent_ids(cited), length))
+    return pc.fill_null(counts, 0)

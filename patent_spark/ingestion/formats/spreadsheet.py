@@ -1,0 +1,68 @@
+"""Excel and OpenDocument workbooks. Every sheet with a known header is read."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook
+
+from patent_spark.errors import UserError
+from patent_spark.ingestion.formats.delimited import MAX_TITLE_ROWS, unique_headers
+from patent_spark.ingestion.formats.streams import Input, Share
+from patent_spark.ingestion.rows import Block
+from patent_spark.ingestion.source import TableSource
+
+OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+# The members by which a zip archive is known to be a workbook.
+WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
+# A sheet is held in memory whole.
+MAX_UNPACKED_BYTES = 2 << 30
+BLOCK_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class SheetReader:
+    """The rows of one sheet below its header."""
+
+    input: Input
+    source: TableSource
+    header_row: int
+
+    def blocks(self, share: Share) -> Iterator[Block]:
+        """All the rows for the first share, since a sheet cannot be read in parts."""
+        if not share.owns(0):
+            return
+        with _opened(self.input) as workbook:
+            cells = workbook.get_sheet_by_name(self.input.sheet or "").to_python()
+        headers = unique_headers(list(map(_as_written, cells[self.header_row])))
+        for start in range(self.header_row + 1, len(cells), BLOCK_ROWS):
+            columns = zip(*cells[start : start + BLOCK_ROWS], strict=True)
+            yield Block(pa.table([list(map(_as_written, column)) for column in columns], headers))
+
+
+def first_rows(file: Input) -> dict[str, list[list[str]]]:
+    """The rows of each sheet that could be its header."""
+    with _opened(file) as workbook:
+        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        return {
+            name: [list(map(_as_written, row)) for row in sheet.to_python(nrows=MAX_TITLE_ROWS)]
+            for name, sheet in sheets.items()
+        }
+
+
+@contextmanager
+def _opened(file: Input) -> Iterator[CalamineWorkbook]:
+    with file.open() as stream:
+        content = io.BytesIO(stream.read(MAX_UNPACKED_BYTES))
+    try:
+        yield CalamineWorkbook.from_filelike(content)
+    except CalamineError as error:
+        raise UserError(
+            f"the workbook cannot be opened ({error}). Save it again, without a password."
+        ) from None
+
+
+def _as_written(cell: object) -> str:
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)

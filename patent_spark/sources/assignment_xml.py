@@ -1,0 +1,113 @@
+"""The USPTO's daily and backfile assignment XML."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patent_spark.ingestion.conveyances import FRAMES_PER_REEL, NUMBERS
+from patent_spark.ingestion.rows import Rows
+from patent_spark.ingestion.source import Rank, XmlSource
+from patent_spark.records.arrays import as_lists, flags
+from patent_spark.records.dates import FIRST_CONVEYANCE, earliest_dates, parse_dates, plausible
+from patent_spark.records.numbers import application_ids, patent_ids, publication_ids
+from patent_spark.sources.assignment_dataset import record_columns
+
+# The dataset's name for each element of a record's heading.
+HEADING = {
+    "reel-no": "reel_no",
+    "frame-no": "frame_no",
+    "purge-indicator": "purge_in",
+    "conveyance-text": "convey_text",
+    "last-update-date": "last_update_dt",
+    "recorded-date": "record_dt",
+}
+TEXTS = pa.list_(pa.string())
+SCHEMA = pa.schema(
+    dict.fromkeys(HEADING.values(), pa.string())
+    | {"assignors": TEXTS, "assignees": TEXTS, "execution_dates": TEXTS}
+    | {"properties": pa.list_(pa.struct(dict.fromkeys(NUMBERS, pa.string())))}
+)
+WANTED = (*HEADING, "patent-assignor", "patent-assignee", "patent-property")
+
+
+def extract(record: Any) -> dict[str, Any]:
+    """One pass over the record: a search for each field would take several times as long."""
+    row: dict[str, Any] = {name: [] for name in SCHEMA.names[len(HEADING) :]}
+    for element in record.iter(WANTED):
+        tag = element.tag
+        if tag in HEADING:
+            row[HEADING[tag]] = _value(element)
+        elif tag == "patent-property":
+            row["properties"].append(_numbers(element))
+        else:
+            names = row["assignors" if tag == "patent-assignor" else "assignees"]
+            for part in element.iterchildren("name", "execution-date"):
+                (names if part.tag == "name" else row["execution_dates"]).append(_value(part))
+    return row
+
+
+def _value(element: Any) -> str | None:
+    """Dates are wrapped in an element of their own."""
+    return element[0].text if len(element) and element[0].tag == "date" else element.text
+
+
+def _numbers(listed: Any) -> dict[str, str]:
+    """`kind` is not the official code here: it only tells the three numbers apart."""
+    numbers = {}
+    for document in listed.iterchildren("document-id"):
+        fields = {field.tag: field.text for field in document}
+        number, kind = fields.get("doc-number") or "", (fields.get("kind") or "").strip()
+        if (fields.get("country") or "US").strip() != "US":
+            continue
+        if kind == "X0":
+            numbers["application_id"] = number
+        else:
+            numbers["publication_id" if len(number.strip()) > 9 else "patent_id"] = number
+    return numbers
+
+
+def records(rows: Rows) -> None:
+    reel, frame = rows.integers("reel_no"), rows.integers("frame_no")
+    possible = flags(pc.and_(pc.less(reel, 10**7), pc.less(frame, FRAMES_PER_REEL)))
+    rows.reject(~possible, "no reel and frame")
+    heading = record_columns(rows, pc.add(pc.multiply(reel, FRAMES_PER_REEL), frame))
+
+    signers, written = rows.items("execution_dates")
+    executed_on = earliest_dates(
+        signers, plausible(parse_dates(written), FIRST_CONVEYANCE), len(rows)
+    )
+    dated = flags(rows.lists("execution_dates").is_valid())
+    rows.note(dated & flags(executed_on.is_null()), "impossible execution date")
+
+    owners, listed = rows.items("properties")
+    normalisers = (patent_ids, application_ids, publication_ids)
+    numbers = [normalise(raw) for normalise, raw in zip(normalisers, listed.flatten(), strict=True)]
+    numbered = flags(pc.coalesce(*numbers).is_valid())
+    items = pa.StructArray.from_arrays(numbers, NUMBERS).filter(numbered)
+    properties = as_lists(owners[numbered], items, len(rows))
+    rows.note(
+        flags(properties.is_null()) & ~flags(heading["purged"]),
+        "no US patent, application or publication number",
+    )
+    rows.emit(
+        "conveyances",
+        executed_on=executed_on,
+        assignors=rows.lists("assignors"),
+        assignees=rows.lists("assignees"),
+        # Never null, so that an update without US properties also removes the earlier ones.
+        properties=pc.fill_null(properties, pa.scalar([], properties.type)),
+        **heading,
+    )
+
+
+SOURCES = [
+    XmlSource(
+        "Assignment XML",
+        records,
+        Rank.ASSIGNMENT_XML,
+        {"patent-assignment": extract},
+        SCHEMA,
+        envelope="us-patent-assignments",
+    )
+]

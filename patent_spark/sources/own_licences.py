@@ -1,0 +1,104 @@
+"""A user's own licences: a patent number, a date and, if they like, the licensee."""
+
+import hashlib
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patent_spark.ingestion.conveyances import FIRST_OWN_KEY, NUMBERS
+from patent_spark.ingestion.rows import Rows
+from patent_spark.ingestion.source import Rank, TableSource
+from patent_spark.platform.arrays import list_items
+from patent_spark.records.arrays import as_lists, flags, only
+from patent_spark.records.dates import FIRST_CONVEYANCE
+from patent_spark.records.numbers import application_ids, is_foreign, patent_ids, publication_ids
+from patent_spark.sources import own_patents
+
+TEXT = "LICENSE (OWN RECORDS)"
+LICENSE_DATE = "|".join(
+    name.replace("LICENSE", spelling)
+    for name in ("LICENSE_date", "LICENSEd_on", "date_LICENSEd", "date_of_LICENSE")
+    + ("LICENSEd_date", "LICENSE_effective_date", "LICENSE_start_date", "LICENSE_signed")
+    for spelling in ("license", "licence")
+)
+OTHER_DATE = (
+    "date|effective_date|agreement_date|execution_date|executed_on|date_executed|date_signed"
+    "|signed|signed_on|deal_date|start_date|licensing_date"
+)
+LICENSEE = "licensee|licencee|licensee_name|licensees|licensed_to|licenced_to"
+# One deal may list several patents in a cell. A comma within a number has no space after it.
+NUMBER_SEPARATOR = r"[;|\n&]|,\s+|\s+and\s+"
+
+
+def licences(rows: Rows) -> None:
+    date_column = "license_date" if rows.has("license_date") else "date"
+    # In a list of a whole portfolio, a row without a date is a patent that was never licensed.
+    is_portfolio = rows.has("grant_date")
+    unlicensed = flags(rows.text(date_column).is_null()) & flags(rows.text("licensee").is_null())
+    unlicensed &= is_portfolio
+    dates = rows.required_dates(date_column, "licence date", FIRST_CONVEYANCE, exempt=unlicensed)
+    if is_portfolio:
+        own_patents.patents(rows, unlicensed)
+    properties = _properties(rows, ~unlicensed)
+    licensees = rows.split("licensee", own_patents.NAME_SEPARATOR)
+    rows.emit(
+        "conveyances",
+        ~unlicensed,
+        key=_keys(properties, dates, licensees),
+        convey_text=pa.repeat(TEXT, len(rows)),
+        executed_on=dates,
+        recorded_on=dates,
+        assignees=licensees,
+        properties=properties,
+    )
+
+
+def _properties(rows: Rows, licensed: np.ndarray) -> pa.Array:
+    """A licence signed before the grant may give an application or publication number."""
+    listed = rows.split("patent_number", NUMBER_SEPARATOR)
+    applications = application_ids(rows.text("application_id"))
+    as_serial = pc.replace_substring_regex(applications, r"^(\d\d)", r"\1/")
+    fallback = as_lists(
+        np.flatnonzero(flags(as_serial.is_valid())), as_serial.drop_null(), len(rows)
+    )
+    owners, written = list_items(pc.coalesce(listed, fallback))
+    patents, publications = patent_ids(written), publication_ids(written)
+    unmatched = pc.and_(patents.is_null(), publications.is_null())
+    numbers = [patents, only(application_ids(written), unmatched), publications]
+    known = flags(pc.coalesce(*numbers).is_valid())
+    foreign = flags(is_foreign(written))
+
+    def any_item(mask: np.ndarray) -> np.ndarray:
+        return np.bincount(owners[mask], minlength=len(rows)) > 0
+
+    rows.reject(licensed & any_item(~known & ~foreign), "no US patent number")
+    rows.drop(licensed & any_item(foreign) & ~any_item(known), "not a US document")
+    rows.reject(licensed & ~any_item(known), "no US patent number")
+    items = pa.StructArray.from_arrays(numbers, NUMBERS).filter(known)
+    return as_lists(owners[known], items, len(rows))
+
+
+def _keys(*columns: pa.Array) -> pa.Array:
+    """From the content, so that the same licence in a later file is the same record."""
+    facts = zip(*(column.to_pylist() for column in columns), strict=True)
+    digests = (hashlib.blake2b(repr(fact).casefold().encode(), digest_size=7) for fact in facts)
+    return pa.array([FIRST_OWN_KEY + int(digest.hexdigest(), 16) for digest in digests], pa.int64())
+
+
+def _is_about_licences(found: set[str], width: int) -> bool:
+    """A bare `date` might be any date, unless a licensee or nothing else stands beside it."""
+    return "license_date" in found or ("date" in found and ("licensee" in found or width == 2))
+
+
+SOURCES = [
+    TableSource(
+        "Own licences",
+        licences,
+        Rank.OWN,
+        own_patents.NUMBER,
+        f"{LICENSE_DATE} {OTHER_DATE} {LICENSEE} {own_patents.COLUMNS}",
+        handmade=True,
+        accepts=_is_about_licences,
+    )
+]

@@ -1,0 +1,81 @@
+"""A plain table of patents that a user made: a number, and any of the columns of `patents`."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from patent_spark.ingestion.documents import emit_documents
+from patent_spark.ingestion.rows import Rows
+from patent_spark.ingestion.source import Rank, TableSource
+from patent_spark.records.arrays import flags, map_distinct, tidy_lists
+from patent_spark.records.numbers import application_ids, cpc_codes, patent_ids, publication_ids
+
+NUMBER = (
+    "patent_number|patent_id|patent_no|patent_num|patent_nr|patent|patents|patent_numbers"
+    "|us_patent_number|us_patent_no|us_patent|pat_no|grant_number|publication_number|number"
+)
+APPLICATION = "application_id|application_number|application_no|app_no|serial_number|serial_no"
+GRANT_DATE = (
+    "grant_date|issue_date|date_granted|date_issued|granted|issued|granted_on|issued_on"
+    "|date_of_patent|date_of_grant|patent_issue_date"
+)
+CONTENT = (
+    "title|patent_title|invention_title abstract cpc|cpc_codes|cpc_code|cpc_classifications "
+    "assignees|assignee|assignee_name|owner|owners|applicant|applicants "
+    "claim_count|claims_count|num_claims|number_of_claims "
+    "citation_count|backward_citations|num_citations"
+)
+COLUMNS = (
+    f"{GRANT_DATE} {CONTENT} {APPLICATION} inventors|inventor publication_id "
+    "filing_date|application_date|date_filed|filed|filed_on|file_date"
+)
+CPC_CODE = re.compile(r"\b[A-HY]\d\d(?:[A-Z](?:\s*\d{1,4}/\d{2,6})?)?")
+# Semicolons, bars and line breaks, or the brackets and quotes of a list that pandas wrote.
+NAME_SEPARATOR = r"""[;|\n]|^\[["']?|["']?\]$|["'], *["']"""
+
+
+def patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
+    """`only_patent` is false for rows that also give a licence, and so stay without a grant."""
+    numbers = rows.text("patent_number")
+    undated = flags(rows.text("grant_date").is_null())
+    unknown = flags(pc.coalesce(patent_ids(numbers), publication_ids(numbers)).is_null())
+    pending = flags(application_ids(numbers).is_valid()) | flags(numbers.is_null())
+    if rows.has("grant_date"):
+        rows.drop(undated & unknown & pending & only_patent, "not granted")
+    rows.note(undated & flags(patent_ids(numbers).is_valid()), "grant date not given")
+    classes = pc.binary_join(rows.split("cpc", ";"), ";")
+    codes = map_distinct(
+        classes, lambda text: CPC_CODE.findall(text.upper()), pa.list_(pa.string())
+    )
+    rows.note(pc.equal(pc.list_value_length(codes), 0), "cpc holds no CPC code")
+    emit_documents(
+        rows,
+        numbers,
+        rows.required_dates("grant_date", "grant date", exempt=undated),
+        pa.nulls(len(rows), pa.date32()),
+        only_patent,
+        application_id=application_ids(rows.text("application_id")),
+        publication_id=publication_ids(rows.text("publication_id")),
+        filing_date=rows.dates("filing_date", "filing date"),
+        title=rows.text("title"),
+        abstract=rows.text("abstract"),
+        cpc=tidy_lists(codes, cpc_codes),
+        assignees=rows.split("assignees", NAME_SEPARATOR),
+        inventors=rows.split("inventors", NAME_SEPARATOR),
+        claim_count=rows.counts("claim_count"),
+        citation_count=rows.counts("citation_count"),
+    )
+
+
+def describes_patents(found: set[str], width: int) -> bool:
+    """A number beside a date of filing alone is as likely to be a priority claim."""
+    return any(column.partition("|")[0] in found for column in f"{GRANT_DATE} {CONTENT}".split())
+
+
+SOURCES = [
+    TableSource(
+        "Own patents", patents, Rank.OWN, NUMBER, COLUMNS, handmade=True, accepts=describes_patents
+    )
+]
