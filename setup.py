@@ -38,6 +38,7 @@ setup(
         "pyyaml>=6",
         "safetensors>=0.7",
         "scikit-learn>=1.8",
+        "sentence-transformers>=6.3",
         "scikit-survival>=0.28",
         "scipy>=1.16",
         "torch>=2.13",

@@ -27,6 +27,11 @@ class Job:
 
 PATHS = {"paths": {"nargs": "+", "metavar": "PATH", "help": "source files or folders"}}
 FOLDER = {"folder": {"metavar": "DIR", "help": "a new or empty folder"}}
+TEXTS = {
+    "texts": {"nargs": "*", "metavar": "TEXT", "help": "default: list the workspace's texts"},
+    "--assign": {"metavar": "KIND", "help": "the kind that the TEXTs shall have, or `auto`"},
+    "--find": {"metavar": "WORDS", "help": "list the texts that have these words or this kind"},
+}
 
 # Name: summary and own arguments. Listed here so that --help imports none of the commands.
 COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -38,6 +43,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "evaluate": ("measure the models on the test patents and write the report", {}),
     "promote": ("register the model that was best on validation as champion", {}),
     "score": ("score all live patents with the champion", {}),
+    "kinds": ("show or override the kind given to conveyance texts", TEXTS),
     "status": ("show what the workspace holds and lacks", {}),
     "simulate": ("write a simulated corpus with known probabilities", FOLDER),
     "install-horovod": ("build and install Horovod, for train.workers above 1", {}),

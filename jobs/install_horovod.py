@@ -2,7 +2,7 @@
 
 from jobs.cli import Job
 from patent_spark.platform.console import say
-from training.horovod_build import install_horovod
+from training.distributed.horovod_build import install_horovod
 
 
 def run(job: Job) -> None:

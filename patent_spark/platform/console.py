@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 HEARTBEAT_SECONDS = 30
 
@@ -24,10 +25,11 @@ def step(title: str) -> Iterator[None]:
     """Announce a piece of work, and keep showing signs of life while it lasts."""
     started = time.monotonic()
     finished = threading.Event()
+    terminal = sys.stderr  # the block may send standard error to a log
 
     def heartbeat() -> None:
         while not finished.wait(HEARTBEAT_SECONDS):
-            progress(f"  {title}: {time.monotonic() - started:.0f} s so far")
+            print(f"  {title}: {time.monotonic() - started:.0f} s", file=terminal, flush=True)
 
     progress(f"  {title} ...")
     threading.Thread(target=heartbeat, daemon=True).start()
@@ -35,6 +37,20 @@ def step(title: str) -> Iterator[None]:
         yield
     finally:
         finished.set()
+
+
+@contextmanager
+def stage(title: str) -> Iterator[None]:
+    """Frame one stage of a longer job, and say how long it took."""
+    started = time.monotonic()
+    progress(f"[{title}]")
+    yield
+    progress(f"[{title}] took {time.monotonic() - started:.1f} s")
+
+
+def short_path(path: Path) -> Path:
+    """`path` from the working folder, if it lies inside it."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def say_table(rows: Sequence[Sequence[object]]) -> None:

@@ -19,12 +19,26 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def write_json(path: Path, content: Any) -> None:
+def write_text(path: Path, text: str) -> None:
     """Replace `path` in one step, so that a reader never sees half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(json.dumps(content, indent=1, default=str, allow_nan=False) + "\n")
+    partial.write_text(text, encoding="utf-8")
     partial.replace(path)
+
+
+def write_json(path: Path, content: Any) -> None:
+    """`write_text` for JSON values and dates."""
+    write_text(path, json.dumps(content, indent=1, default=str, allow_nan=False) + "\n")
+
+
+def read_json(path: Path, supported_format: int) -> dict[str, Any] | None:
+    """A JSON object stamped with its `format_version`, or None if there is no such file."""
+    if not path.exists():
+        return None
+    content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    check_format(content, supported_format, path)
+    return content
 
 
 @contextmanager

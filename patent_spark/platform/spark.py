@@ -18,7 +18,6 @@ DEFAULTS = {
     "spark.app.name": "patent-spark",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
-    "spark.ui.showConsoleProgress": "false",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     # Each Python worker has one core; libraries would otherwise start a thread for every core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
@@ -56,6 +55,15 @@ def spark_session(log_file: Path) -> SparkSession:
         return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
+def task_slots(spark: SparkSession) -> int | None:
+    """How many tasks can run at once; None where executors come and go on demand."""
+    context: Any = spark.sparkContext
+    if context.getConf().get("spark.dynamicAllocation.enabled", "false").lower() == "true":
+        return None
+    core = context._jsc.sc()
+    return int(core.maxNumConcurrentTasks(core.resourceProfileManager().defaultResourceProfile()))
+
+
 def _local_defaults() -> dict[str, str]:
     """Spark's and Delta's own defaults suit a cluster, and triple the time of a small job."""
     cores = str(usable_cores())
@@ -76,6 +84,7 @@ def _java_gateway(log_file: Path) -> Any:
     heap_gib = max(1, min(psutil.virtual_memory().total // 3 >> 30, 3 * usable_cores()))
     launch = SparkConf(loadDefaults=False)
     launch.set("spark.driver.memory", os.environ.get("SPARK_DRIVER_MEMORY", f"{heap_gib}g"))
+    launch.set("spark.ui.showConsoleProgress", "false")
     launch.set("spark.driver.defaultJavaOptions", "-XX:+UseParallelGC -XX:-UsePerfData")
     terminal = os.dup(2)
     try:

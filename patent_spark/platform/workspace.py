@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from patent_spark.errors import UserError
 from patent_spark.platform.files import check_format, write_json
-from patent_spark.platform.tables import Table
+from patent_spark.platform.tables import Commit, Table
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
 
 FORMAT_VERSION = 1
 
@@ -45,6 +45,10 @@ class Workspace:
     def table(self, name: str) -> Table:
         """The Delta table `tables/NAME`, which need not exist yet."""
         return Table(self.root / "tables" / name)
+
+    def read(self, name: str, commit: Commit) -> "DataFrame":
+        """The table as it was at `commit`."""
+        return self.table(name).read(self.spark, commit.version)
 
     @property
     def spark(self) -> "SparkSession":

@@ -43,7 +43,7 @@ class LabelSettings(Section):
     event: Event = "commercial_license"
     origin: Literal["grant", "filing"] = "grant"
     data_end: Day | None = None
-    events_until: Day | None = None
+    censor_on: Day | None = None
     granted_from: Day | None = None
     match_applications: bool = True
 

@@ -64,10 +64,14 @@ class History:
         own_hazard = hazard * np.where(patents.owner >= 0, 1 - DEAL_SHARE, 1)
         used_up = rng.exponential(size=self.count) / (own_hazard * DECAY_DAYS)
         licensed = self.rows[used_up < 1]
-        licensed_on = patents.granted[licensed] + np.ceil(-DECAY_DAYS * np.log1p(-used_up[licensed]))
+        licensed_on = patents.granted[licensed] + np.ceil(
+            -DECAY_DAYS * np.log1p(-used_up[licensed])
+        )
         appeal = np.sqrt(patents.relative_hazard)
         records = [
-            self._records(hired, ASSIGNMENTS, signed, self._people(len(hired)), self.holders.take(hired)),
+            self._records(
+                hired, ASSIGNMENTS, signed, self._people(len(hired)), self.holders.take(hired)
+            ),
             self._records(funded, GOVERNMENT, confirmed, None, agencies),
             self._records(early, LICENSES, patents.granted[early] - 100),
             self._records(licensed, LICENSES, licensed_on),
@@ -137,7 +141,9 @@ def deal_records(world: World, members: pa.Table, rng: np.random.Generator) -> p
 
 
 def _properties(patents: pa.Table, numbered: np.ndarray) -> pa.Array:
-    columns = {name: patents[name].combine_chunks() for name in ("application_id", "publication_id")}
+    columns = {
+        name: patents[name].combine_chunks() for name in ("application_id", "publication_id")
+    }
     columns["patent_id"] = pc.if_else(numbered, patents["patent_id"].combine_chunks(), None)
     return pa.StructArray.from_arrays(list(columns.values()), list(columns))
 

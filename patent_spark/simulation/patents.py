@@ -31,7 +31,9 @@ class Patents:
     relative_hazard: np.ndarray
 
 
-def draw_patents(world: World, position: np.ndarray, total: int, rng: np.random.Generator) -> Patents:
+def draw_patents(
+    world: World, position: np.ndarray, total: int, rng: np.random.Generator
+) -> Patents:
     """The patents at `position` among `total`, which are in order of grant."""
     count = len(position)
     weeks = (DATA_END - FIRST_GRANT) // 7

@@ -1,0 +1,6 @@
+# What `make demo` runs: a small simulated corpus, trained on two Horovod workers.
+simulate:
+  patents: 20000
+  license_rate: 0.08
+train:
+  workers: 2

@@ -1,0 +1,21 @@
+"""Register the model that was best on validation, and make it the champion."""
+
+from jobs.cli import Job, submit
+from patent_spark.licensing.study import Study
+from patent_spark.platform.console import say, step
+from training.licensing.evaluation_stage import require_tracked
+from training.licensing.registry import CHAMPION, register
+from training.tracking import tracking
+
+
+def run(job: Job) -> None:
+    study = Study.current(job.workspace, job.settings)
+    with step("Registering the model"), tracking(job.workspace) as tracker:
+        require_tracked(tracker, study)
+        version = register(job.workspace, tracker, study)
+        tracker.client.set_registered_model_alias(version.name, CHAMPION, version.version)
+    say(f"Champion: {study.best}, as version {version.version} of {version.name}")
+
+
+if __name__ == "__main__":
+    submit("promote")

@@ -1,0 +1,42 @@
+"""All seven stages in one Spark session. Each skips its work if nothing that it needs changed."""
+
+from jobs import evaluate, features, ingest, label, promote, score, train
+from jobs.cli import Job, submit
+from patent_spark.licensing.labels.funnel import require_enough_events
+from patent_spark.platform.console import say, short_path, stage
+from patent_spark.platform.lineage import pin
+from training.licensing.evaluation_stage import report_folder
+from training.licensing.registry import CHAMPION, model_name
+from training.tracking import without_secrets
+
+
+def run(job: Job) -> None:
+    workspace = job.workspace
+    train.check(job)
+    with stage("1/7 ingest"):
+        ingest.run(job)
+    with stage("2/7 label"):
+        label.run(job)
+    require_enough_events(pin(workspace, "survival", job.settings).stamp)
+    with stage("3/7 features"):
+        features.run(job)
+    with stage("4/7 train"):
+        train.run(job)
+    with stage("5/7 evaluate"):
+        metrics = evaluate.measure(job)
+    with stage("6/7 promote"):
+        promote.run(job)
+    with stage("7/7 score"):
+        score.run(job)
+
+    say()
+    evaluate.show(metrics)
+    say()
+    say(f"Report  {short_path(report_folder(workspace) / 'report.html')}")
+    say(f"Scores  {short_path(workspace.table('scores').path)} (probabilities of a recorded event)")
+    say(f"Model   models:/{model_name(job.settings.label.event)}@{CHAMPION}")
+    say(f"Runs    mlflow ui --backend-store-uri {without_secrets(workspace.tracking_uri)}")
+
+
+if __name__ == "__main__":
+    submit("run")

@@ -1,0 +1,30 @@
+"""Fit the models on the training patents, stopping early on the validation patents."""
+
+from jobs.cli import Job, submit
+from patent_spark.platform.console import say, say_table
+from training.distributed.launch import backend
+from training.licensing.models import check_model_names
+from training.licensing.report.words import number
+from training.licensing.training_stage import train_study
+
+
+def check(job: Job) -> None:
+    """What can be refused before any work is done."""
+    check_model_names(job.settings.train.models)
+    backend(job.settings.train)
+
+
+def run(job: Job) -> None:
+    check(job)
+    study = train_study(job.workspace, job.settings)
+
+    say(f"Trained{' on simulated data' if study.stamp['facts']['simulated'] else ''}:")
+    rows = [
+        (name, number(model["validation_c_index"]), number(model["train_seconds"], 1))
+        for name, model in study.models.items()
+    ]
+    say_table([("Model", "Validation C-index", "Seconds"), *rows])
+
+
+if __name__ == "__main__":
+    submit("train")

@@ -1,0 +1,1 @@
+"""From patents to model inputs."""

@@ -1,0 +1,117 @@
+"""Writes the table `features`, laid out for streaming."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from patent_spark.licensing.features.featuriser import COUNTS, INPUT_COLUMNS, Featuriser
+from patent_spark.licensing.features.fitting import fit_featuriser
+from patent_spark.platform.console import step
+from patent_spark.platform.lineage import is_done, pin, recipe
+from patent_spark.platform.tables import Commit, session_settings
+from patent_spark.platform.workspace import Workspace
+from patent_spark.records.schemas import ddl
+from patent_spark.settings import Settings
+from patent_spark.text.embeddings import (
+    VECTOR_FILES,
+    embed_new_texts,
+    forget_other_fitted_encoders,
+    prepare_encoder,
+    text_hash,
+    with_embeddings,
+)
+
+UNLABELLED = "unlabelled"  # the split of patents that are scored but not at risk in the study
+ROWS_PER_TASK = 100_000
+# Small row groups let an epoch read just its sample.
+LAYOUT = VECTOR_FILES | {
+    "parquet.block.row.count.limit": "4096",
+    "parquet.enable.dictionary#text": "false",
+    "parquet.column.statistics.enabled#text": "false",
+}
+
+
+def write_features(workspace: Workspace, settings: Settings) -> None:
+    """Fit the featuriser and apply it to every utility patent, unless nothing has changed."""
+    inputs = {name: pin(workspace, name, settings) for name in ("patents", "survival")}
+    stamp = recipe(inputs, settings, "text", "features")
+    if is_done(workspace, "features", stamp):
+        return
+    facts = inputs["survival"].stamp["facts"]
+    patents = utility_patents(workspace, inputs["patents"])
+    labels = workspace.read("survival", inputs["survival"]).select(
+        "patent_id", "split", "event", "duration_days", "follow_up_days"
+    )
+    encoder = None
+    if "text" not in settings.features.drop:
+        validation_from = date.fromisoformat(facts["timeline"]["validation_from"])
+        early = patents.where(F.col("grant_date") < validation_from)
+        encoder = prepare_encoder(workspace, settings.text, early.selectExpr("abstract AS text"))
+    rows = with_text_hash(workspace, encoder, patents).join(labels, "patent_id", "left")
+    rows = rows.fillna({"split": UNLABELLED, "event": False}).persist()
+    with step("Fitting vocabularies and scales"):
+        training = rows.where("split = 'train'")
+        featuriser = fit_featuriser(workspace, training, encoder, settings.features)
+    stamp |= {"featuriser": featuriser.identity, "facts": facts}
+    featuriser.save(featuriser_file(workspace, featuriser.identity))
+    with step("Writing features"), session_settings(workspace.spark, LAYOUT):
+        embedded = with_embeddings(workspace, encoder, rows)
+        features = _shuffled_features(embedded, featuriser, facts["patents"])
+        workspace.table("features").overwrite(features, stamp, ["split", "event"])
+    rows.unpersist()
+    if encoder:
+        forget_other_fitted_encoders(workspace, encoder)
+
+
+def featuriser_file(workspace: Workspace, identity: str) -> Path:
+    """Where the featuriser that a `features` version names is kept."""
+    return workspace.root / "featurisers" / f"{identity}.json"
+
+
+def utility_patents(workspace: Workspace, commit: Commit) -> DataFrame:
+    """The columns that the featuriser needs, of the patents that get a score."""
+    patents = workspace.read("patents", commit).where("patent_type = 'utility'")
+    dates = ("filing_date", "grant_date")
+    return patents.select("patent_id", *dates, *COUNTS, "cpc", "assignees", "abstract")
+
+
+def with_text_hash(workspace: Workspace, encoder: Path | None, patents: DataFrame) -> DataFrame:
+    """`patents` with `text_hash` in place of `abstract`, which is embedded if it was not yet."""
+    if encoder:
+        embed_new_texts(workspace, encoder, patents, "abstract")
+    return patents.select("*", text_hash("abstract")).drop("abstract")
+
+
+def featurise(rows: DataFrame, featuriser: Featuriser, kept: Sequence[str]) -> DataFrame:
+    """The columns `kept` and the model inputs, in the order of `rows`."""
+    shared = rows.sparkSession.sparkContext.broadcast(featuriser)
+
+    def transform(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            yield pa.record_batch({c: batch[c] for c in kept} | shared.value.transform(batch))
+
+    types = dict(rows.dtypes)
+    return rows.mapInArrow(transform, ddl({c: types[c] for c in kept} | INPUT_COLUMNS))
+
+
+def _shuffled_features(rows: DataFrame, featuriser: Featuriser, patent_count: int) -> DataFrame:
+    """Features in the order of a hash, so that any run of rows is a random sample.
+
+    Each task takes a range of hashes, so the order is the same however many tasks there are.
+    """
+    tasks = max(2, -(-patent_count // ROWS_PER_TASK))
+    order = F.shiftrightunsigned(F.xxhash64("patent_id"), 32)
+    described = rows.select(
+        "*",
+        order.alias("shuffle_key"),
+        F.get("assignees", 0).alias("owner"),
+        F.substring(F.get("cpc", 0), 1, 1).alias("cpc_section"),
+    )
+    placed = described.repartitionById(tasks, F.shiftright(order * tasks, 32).cast("int"))
+    kept = [c for c in placed.columns if c not in (*COUNTS, "cpc", "assignees", "embedding")]
+    features = featurise(placed, featuriser, kept)
+    return features.sortWithinPartitions("split", "event", "shuffle_key", "patent_id")

@@ -1,0 +1,1 @@
+"""From conveyances to survival times: the join, the split and the point-in-time cut."""

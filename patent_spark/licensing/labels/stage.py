@@ -1,0 +1,69 @@
+"""Writes the tables `events` and `survival`, each only if its inputs or settings changed."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from patent_spark.errors import UserError
+from patent_spark.ingestion.summary import holdings
+from patent_spark.licensing.labels.events import patent_events
+from patent_spark.licensing.labels.funnel import count_conveyances, count_patents
+from patent_spark.licensing.labels.survival import label_patents
+from patent_spark.licensing.labels.timeline import DayCounts, derive_timeline
+from patent_spark.platform.console import step
+from patent_spark.platform.lineage import is_done, pin, recipe
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
+
+
+def write_events(workspace: Workspace, settings: Settings) -> None:
+    """Join the conveyances to the patents. No setting affects it, so all labels share it."""
+    inputs = {name: pin(workspace, name, settings) for name in ("patents", "conveyances")}
+    stamp = recipe(inputs, settings)
+    if is_done(workspace, "events", stamp):
+        return
+    patents, conveyances = (workspace.read(name, commit) for name, commit in inputs.items())
+    with step("Joining conveyances to patents"):
+        workspace.table("events").overwrite(patent_events(patents, conveyances), stamp)
+
+
+def write_survival(workspace: Workspace, settings: Settings) -> None:
+    """Label the patents at risk. The commit's stamp keeps the timeline and the funnel."""
+    inputs = {name: pin(workspace, name, settings) for name in ("patents", "events")}
+    stamp = recipe(inputs, settings, "label", "split")
+    if is_done(workspace, "survival", stamp):
+        return
+    recorded = _day_counts(workspace, "conveyances", "recorded_on", "true")
+    granted = _day_counts(workspace, "patents", "grant_date", "patent_type = 'utility'")
+    timeline = derive_timeline(settings, recorded, granted)
+    patents, events = (workspace.read(name, commit) for name, commit in inputs.items())
+    with step("Computing survival times"):
+        labelled = label_patents(patents, events, timeline, settings).persist()
+        stamp["facts"] = {
+            "timeline": asdict(timeline),
+            "source_rows": _source_rows(workspace),
+            **count_conveyances(workspace.table("conveyances"), workspace.table("events")),
+            **count_patents(labelled),
+        }
+        at_risk = labelled.where("left_out IS NULL").drop("left_out", "in_any_record", "simulated")
+        workspace.table("survival").overwrite(at_risk, stamp)
+        labelled.unpersist()
+
+
+def _day_counts(workspace: Workspace, table: str, column: str, condition: str) -> DayCounts:
+    counts = workspace.table(table).query(
+        f"SELECT {column} AS day, count(*) AS n FROM t WHERE {condition} GROUP BY 1 ORDER BY 1"
+    )
+    if not len(counts):
+        wanted = "granted utility patents" if table == "patents" else table
+        raise UserError(f"The workspace holds no {wanted}. Ingest files that have them.")
+    return np.asarray(counts["day"], "datetime64[D]"), counts["n"].to_numpy()
+
+
+def _source_rows(workspace: Workspace) -> list[tuple[str, int]]:
+    sources = holdings(workspace)["sources"].values()
+    return [
+        ("Rows read from files", sum(source["read"] for source in sources)),
+        ("  filtered on purpose", sum(sum(source["filtered"].values()) for source in sources)),
+        ("  rejected", sum(sum(source["rejected"].values()) for source in sources)),
+    ]

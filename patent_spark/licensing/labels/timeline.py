@@ -1,0 +1,90 @@
+"""The dates of a study: where the records end, and where each split begins."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from patent_spark.errors import UserError
+from patent_spark.licensing.horizons import YEAR_DAYS
+from patent_spark.settings import Settings
+
+DAY = timedelta(days=1)
+DayCounts = tuple[np.ndarray, np.ndarray]  # ascending datetime64[D] days, and the rows on each
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`censor_on` is `data_end`, unless the settings follow patents past the records' end."""
+
+    data_end: date
+    censor_on: date
+    validation_from: date
+    test_from: date
+    test_until: date
+
+
+def last_plausible_day(recorded: DayCounts) -> date:
+    """The last recorded date, less stragglers: a mistyped year would add years without events.
+
+    Stragglers lie over a year after all other records, and are under 1% of them.
+    """
+    days, counts = recorded
+    later = counts.sum() - np.cumsum(counts)[:-1]
+    gaps = np.flatnonzero((np.diff(days).astype(int) > YEAR_DAYS) & (later < 0.01 * counts.sum()))
+    last: date = days[gaps[0] if len(gaps) else -1].item()
+    return last
+
+
+def derive_timeline(settings: Settings, recorded: DayCounts, granted: DayCounts) -> Timeline:
+    """Fill in the dates that the settings leave open.
+
+    The test years begin six years before the records end, so that five-year outcomes exist, but
+    hold between 15% and 40% of the patents. Validation is the last fifth of what precedes them.
+    """
+    label, split = settings.label, settings.split
+    data_end = label.data_end or last_plausible_day(recorded)
+    censor_on = max(data_end, label.censor_on or data_end)
+    test_until = split.test_until or data_end
+    studied = _between(granted, label.granted_from, min(test_until, censor_on) + DAY)
+    if split.test_from:
+        test_from = split.test_from
+    elif split.validation_from:
+        test_from = _quantile(_between(studied, split.validation_from, None), 0.3)
+    else:
+        ideal = data_end - 6 * YEAR_DAYS * DAY
+        test_from = min(max(ideal, _quantile(studied, 0.6)), _quantile(studied, 0.85))
+        test_from = _round_down(test_from, studied)
+    validation_from = split.validation_from
+    if validation_from is None:
+        earlier = _between(studied, None, test_from)
+        validation_from = _round_down(_quantile(earlier, 0.8), earlier)
+    return Timeline(data_end, censor_on, validation_from, test_from, test_until)
+
+
+def _between(granted: DayCounts, start: date | None, stop: date | None) -> DayCounts:
+    days, counts = granted
+    inside = (days >= np.datetime64(start or date.min)) & (days < np.datetime64(stop or date.max))
+    if not inside.any():
+        period = " and ".join(
+            filter(None, [start and f"on or after {start}", stop and f"before {stop}"])
+        )
+        raise UserError(
+            f"No utility patent of the study was granted {period}; they span {days[0]} to "
+            f"{days[-1]}. Change the split.* dates, label.granted_from or label.data_end."
+        )
+    return days[inside], counts[inside]
+
+
+def _quantile(granted: DayCounts, share: float) -> date:
+    days, counts = granted
+    day: date = days[np.searchsorted(np.cumsum(counts), share * counts.sum())].item()
+    return day
+
+
+def _round_down(day: date, granted: DayCounts) -> date:
+    """Round dates keep the split, and so the fitted text encoder, still between runs."""
+    years_before = (day - granted[0][0].item()).days / YEAR_DAYS
+    if years_before >= 8:
+        return day.replace(month=1, day=1)
+    return day.replace(day=1) if years_before >= 1 else day

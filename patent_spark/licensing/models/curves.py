@@ -1,0 +1,106 @@
+"""From a network's outputs to the chance of surviving, without the event, to any day.
+
+Days count from the label's origin. Day -1 is just before it, so that events on day 0 count.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit
+
+from patent_spark.licensing.horizons import HORIZONS
+
+MAX_LOG_RATIO = 50.0  # inputs far outside the training data must not overflow
+
+
+@dataclass(frozen=True)
+class Curve(ABC):
+    """A cumulative baseline hazard: linear between `days`, then rising by `tail_rate` a day."""
+
+    days: list[int]
+    cumulative_hazard: list[float]
+    tail_rate: float
+
+    def baseline(self, days: np.ndarray) -> np.ndarray:
+        beyond = np.maximum(days - self.days[-1], 0)
+        return np.interp(days, self.days, self.cumulative_hazard) + self.tail_rate * beyond
+
+    @abstractmethod
+    def log_survival(self, outputs: np.ndarray, days: np.ndarray) -> np.ndarray:
+        """For outputs (rows, k) and one day a row, the log chance of no event up to that day."""
+
+    def extras(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        """Columns that this curve offers besides the probabilities."""
+        return {}
+
+
+@dataclass(frozen=True)
+class ProportionalHazards(Curve):
+    """The one output, less `centre`, is a log hazard ratio."""
+
+    centre: float
+
+    def log_survival(self, outputs: np.ndarray, days: np.ndarray) -> np.ndarray:
+        return -self.baseline(days) * _ratio(outputs[:, 0] - self.centre)
+
+
+@dataclass(frozen=True)
+class Cure(Curve):
+    """The outputs are the logit of ever having the event, and a log hazard ratio if so."""
+
+    shift: float  # calibrates both outputs
+
+    def log_survival(self, outputs: np.ndarray, days: np.ndarray) -> np.ndarray:
+        ever, log_ratio = (outputs + self.shift).T
+        waiting = log_expit(ever) - self.baseline(days) * _ratio(log_ratio)
+        return np.minimum(np.logaddexp(log_expit(-ever), waiting), 0)
+
+    def extras(self, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        return {"p_ever": expit(outputs[:, 0] + self.shift)}
+
+
+@dataclass(frozen=True)
+class Classifiers(Curve):
+    """One logit for each of `horizons`. Between and beyond them, hazards follow the baseline."""
+
+    horizons: list[int]
+    slopes: list[float]
+    intercepts: list[float]
+    ordered: bool
+
+    def log_survival(self, outputs: np.ndarray, days: np.ndarray) -> np.ndarray:
+        hazards = -log_expit(-(outputs * self.slopes + self.intercepts))
+        if self.ordered:
+            hazards = np.sort(hazards, axis=1)
+        knots = self.baseline(np.array([-1, *self.horizons]))
+        now = self.baseline(days)
+        # The weight of each horizon's hazard: a tent over its knot; the last one keeps rising.
+        tents = np.eye(len(knots))[1:]
+        weights = np.column_stack([np.interp(now, knots, tent) for tent in tents])
+        weights[:, -1] *= np.maximum(now / knots[-1], 1)
+        return -(weights * hazards).sum(axis=1)
+
+
+def probabilities(
+    curve: Curve, outputs: np.ndarray, age_days: np.ndarray, last_day: np.ndarray
+) -> dict[str, np.ndarray]:
+    """The chance of the event within each horizon, given none up to `age_days`.
+
+    An age of -1 counts from the origin. No event counts after `last_day`.
+    """
+    start = curve.log_survival(outputs, age_days)
+    chances = {}
+    for name, days in HORIZONS.items():
+        until = np.maximum(np.minimum(np.maximum(age_days, 0) + days, last_day), age_days)
+        chances[f"p_{name}"] = np.abs(
+            np.expm1(np.minimum(curve.log_survival(outputs, until) - start, 0))
+        )
+    return chances
+
+
+def _ratio(log_ratio: np.ndarray) -> np.ndarray:
+    return np.exp(np.minimum(log_ratio, MAX_LOG_RATIO))
+
+
+CURVES: dict[str, type[Curve]] = {c.__name__: c for c in (ProportionalHazards, Cure, Classifiers)}

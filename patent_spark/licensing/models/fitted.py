@@ -1,0 +1,76 @@
+"""A fitted survival model, stored as JSON and safetensors so that loading unpickles nothing."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import torch
+from safetensors.torch import load, save
+from torch import nn
+
+from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.licensing.models.curves import CURVES, Curve, probabilities
+from patent_spark.licensing.models.inputs import Inputs
+from patent_spark.licensing.models.networks import NETWORKS, Network
+from patent_spark.platform.files import check_format, write_json
+
+FORMAT_VERSION = 1
+INFERENCE_ROWS = 2048
+
+
+def network_outputs(networks: list[Network], inputs: Inputs) -> np.ndarray:
+    """The networks' outputs side by side, as float64."""
+    device = next(networks[0].parameters()).device
+    blocks = []
+    with torch.no_grad():
+        for start in range(0, max(len(inputs), 1), INFERENCE_ROWS):
+            block = inputs.rows(start, start + INFERENCE_ROWS).to(device)
+            blocks.append(torch.cat([network.eval()(block) for network in networks], dim=1))
+    return torch.cat(blocks).double().cpu().numpy()
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """Networks, and the curve that reads their outputs."""
+
+    shape: InputShape
+    networks: list[Network]
+    curve: Curve
+
+    def predict(
+        self, inputs: Inputs, window: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> dict[str, np.ndarray]:
+        """`p_1y`, `p_3y` and `p_5y` from the origin, or within a `window` of ages and last days."""
+        outputs = network_outputs(self.networks, inputs)
+        if window is not None:
+            return probabilities(self.curve, outputs, *window)
+        origin, no_end = np.full(len(inputs), -1), np.full(len(inputs), np.inf)
+        return probabilities(self.curve, outputs, origin, no_end) | self.curve.extras(outputs)
+
+    def to(self, device: torch.device) -> Self:
+        for network in self.networks:
+            network.to(device)
+        return self
+
+    def save(self, folder: Path) -> None:
+        description = {
+            "format_version": FORMAT_VERSION,
+            "shape": asdict(self.shape),
+            "networks": [[type(network).__name__, network.options] for network in self.networks],
+            "curve": [type(self.curve).__name__, asdict(self.curve)],
+        }
+        write_json(folder / "model.json", description)
+        weights = nn.ModuleList(self.networks).state_dict()
+        (folder / "weights.safetensors").write_bytes(save(weights))
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        description = json.loads((folder / "model.json").read_text())
+        check_format(description, FORMAT_VERSION, folder)
+        shape = InputShape(**description["shape"])
+        networks = [NETWORKS[kind](shape, **options) for kind, options in description["networks"]]
+        nn.ModuleList(networks).load_state_dict(load((folder / "weights.safetensors").read_bytes()))
+        kind, parameters = description["curve"]
+        return cls(shape, networks, CURVES[kind](**parameters))

@@ -1,0 +1,127 @@
+"""Networks from `Inputs` to (rows, outputs). Each keeps in `options` what rebuilds it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import torch
+from torch import nn
+
+from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.licensing.models.inputs import Inputs
+
+BLOCK_ROWS = 512  # text is widened to float64 in blocks that stay in the CPU's cache
+
+
+class Network(nn.Module):
+    """A network that can be stored as its class name, its options and its weights."""
+
+    options: dict[str, Any]
+
+
+class Linear(Network):
+    """A coefficient for each number, text value, CPC class and top assignee, in that order."""
+
+    def __init__(self, shape: InputShape, top_assignees: int) -> None:
+        super().__init__()
+        self.options = {"top_assignees": top_assignees}
+        self._top = min(top_assignees, max(shape.assignees - 1, 0))
+        self._text = slice(shape.numbers, shape.numbers + shape.text)
+        self._first_assignee = self._text.stop + shape.cpc_classes
+        zeros = torch.zeros(self._first_assignee + self._top, dtype=torch.float64)
+        self.coefficients = nn.Parameter(zeros, requires_grad=False)
+
+    def forward(self, inputs: Inputs) -> torch.Tensor:
+        beta = self.coefficients
+        blocks = [block.double() @ beta[self._text] for block in inputs.text.split(BLOCK_ROWS)]
+        risk = inputs.numbers.double() @ beta[: self._text.start] + torch.cat(blocks)
+        rows, columns = self._indicators(inputs)
+        return risk.index_add_(0, rows, beta[columns]).unsqueeze(1)
+
+    def weighted_sum(self, inputs: Inputs, weights: torch.Tensor) -> torch.Tensor:
+        """The design matrix, transposed, times `weights`, without building it."""
+        total = torch.zeros_like(self.coefficients)
+        total[: self._text.start] = weights @ inputs.numbers.double()
+        text = total[self._text]
+        for block, part in zip(
+            inputs.text.split(BLOCK_ROWS), weights.split(BLOCK_ROWS), strict=True
+        ):
+            text += part @ block.double()
+        rows, columns = self._indicators(inputs)
+        return total.index_add_(0, columns, weights[rows])
+
+    def design(self, inputs: Inputs) -> torch.Tensor:
+        """The dense (rows, coefficients) matrix."""
+        matrix = inputs.numbers.new_zeros(len(inputs), len(self.coefficients))
+        matrix[:, : self._text.start] = inputs.numbers
+        matrix[:, self._text] = inputs.text
+        matrix[self._indicators(inputs)] = 1
+        return matrix
+
+    def _indicators(self, inputs: Inputs) -> tuple[torch.Tensor, torch.Tensor]:
+        owners = inputs.assignees.ids
+        top = (owners >= 1) & (owners <= self._top)
+        rows = [inputs.cpc.row_of_each_id(), inputs.assignees.row_of_each_id()[top]]
+        columns = [self._text.stop + inputs.cpc.ids, self._first_assignee + owners[top] - 1]
+        return torch.cat(rows), torch.cat(columns)
+
+
+class Tower(Network):
+    """Mean-pooled CPC and assignee embeddings beside the numbers and text; an encoder; heads."""
+
+    def __init__(
+        self,
+        shape: InputShape,
+        heads: int,
+        encoder: Sequence[int],
+        head: Sequence[int],
+        cpc_width: int,
+        assignee_width: int,
+        dropout: float,
+    ) -> None:
+        super().__init__()
+        self.options = {
+            "heads": heads,
+            "encoder": encoder,
+            "head": head,
+            "cpc_width": cpc_width,
+            "assignee_width": assignee_width,
+            "dropout": dropout,
+        }
+        self.cpc = _embedding(shape.cpc_classes, cpc_width)
+        self.assignees = _embedding(shape.assignees, assignee_width)
+        width = shape.numbers + shape.text + cpc_width + assignee_width
+        self.encoder = _layers([width, *encoder], dropout)
+        self.heads = nn.ModuleList(_layers([encoder[-1], *head], dropout) for _ in range(heads))
+        self.outputs = nn.ModuleList(nn.Linear([*encoder, *head][-1], 1) for _ in range(heads))
+
+    def forward(self, inputs: Inputs) -> torch.Tensor:
+        device = inputs.text.device.type
+        low_precision = torch.is_autocast_enabled(device)
+        dtype = torch.get_autocast_dtype(device) if low_precision else torch.float32
+        cpc = self.cpc(inputs.cpc.ids, inputs.cpc.offsets)
+        owners = self.assignees(inputs.assignees.ids, inputs.assignees.offsets)
+        parts = (inputs.numbers, inputs.text, cpc, owners)
+        encoded = self.encoder(torch.cat([part.to(dtype) for part in parts], dim=1))
+        hidden = [head(encoded) for head in self.heads]
+        # Outputs are exponentiated, which would magnify the rounding of bfloat16.
+        with torch.autocast(device, enabled=False):
+            return torch.cat(
+                [out(h.float()) for out, h in zip(self.outputs, hidden, strict=True)], 1
+            )
+
+
+def _embedding(count: int, width: int) -> nn.EmbeddingBag:
+    """Starts at zero, so that an id with little evidence adds little."""
+    weights = torch.zeros(max(count, 1), width)
+    return nn.EmbeddingBag.from_pretrained(weights, freeze=False, include_last_offset=True)
+
+
+def _layers(widths: Sequence[int], dropout: float) -> nn.Sequential:
+    layers: list[nn.Module] = []
+    for narrow, wide in pairwise(widths):
+        layers += [nn.Linear(narrow, wide), nn.ReLU(inplace=True), nn.Dropout(dropout)]
+    return nn.Sequential(*layers)
+
+
+NETWORKS: dict[str, type[Network]] = {"Linear": Linear, "Tower": Tower}

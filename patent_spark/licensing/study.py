@@ -1,0 +1,61 @@
+"""A study: the models fitted on one version of the features, as stored in the workspace."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from patent_spark.errors import UserError
+from patent_spark.platform.files import read_json, write_json
+from patent_spark.platform.lineage import require_current
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Study:
+    """`stamp` names the inputs and settings; `models` has each one's run and validation metrics."""
+
+    stamp: dict[str, Any]
+    run_id: str
+    models: dict[str, dict[str, Any]]
+
+    @property
+    def best(self) -> str:
+        """The model with the highest C-index on the validation patents."""
+        return max(self.models, key=lambda name: self.models[name]["validation_c_index"] or 0)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Every setting that shaped the models, by dotted name."""
+        return dict(self.stamp["settings"])
+
+    def save(self, workspace: Workspace) -> None:
+        """Make this the study that `evaluate` and `promote` take."""
+        write_json(_latest(workspace), {"format_version": FORMAT_VERSION, "study": asdict(self)})
+
+    @classmethod
+    def latest(cls, workspace: Workspace) -> Self | None:
+        stored = read_json(_latest(workspace), FORMAT_VERSION)
+        return cls(**stored["study"]) if stored else None
+
+    @classmethod
+    def current(cls, workspace: Workspace, settings: Settings) -> Self:
+        """The latest study. It is an error if there is none, or the data has changed since."""
+        study = cls.latest(workspace)
+        if study is None:
+            raise UserError(
+                f"{workspace.root} has no trained model. Run `patent-spark train` first."
+            )
+        require_current(workspace, study.stamp, settings, "train")
+        return study
+
+
+def model_folder(workspace: Workspace, stamp: dict[str, Any], name: str) -> Path:
+    """Where the model `name` of the study with this stamp is kept."""
+    return workspace.root / "studies" / str(stamp["recipe"]) / name
+
+
+def _latest(workspace: Workspace) -> Path:
+    return workspace.root / "studies" / "latest.json"

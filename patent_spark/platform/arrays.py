@@ -1,0 +1,49 @@
+"""Between Arrow columns and NumPy, without a Python step for each row."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The column as one array."""
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def pack_vectors(vectors: np.ndarray) -> pa.Array:
+    """Each row as bytes of half-precision values, which stream faster than lists of floats."""
+    limit = np.finfo(np.float16).max
+    values = np.clip(vectors, -limit, limit).astype(np.float16, order="C")
+    offsets = np.arange(len(values) + 1, dtype=np.int32) * 2 * values.shape[1]
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(values)]
+    return pa.Array.from_buffers(pa.binary(), len(values), buffers)
+
+
+def unpack_vectors(column: pa.Array | pa.ChunkedArray, width: int) -> np.ndarray:
+    """The (rows, width) float16 view of a packed column that has no nulls."""
+    packed = whole(column).cast(pa.binary())
+    if not len(packed) or not width:
+        return np.zeros((len(packed), width), np.float16)
+    _, offsets, data = packed.buffers()
+    start = np.frombuffer(offsets, np.int32)[packed.offset]
+    return np.frombuffer(data, np.float16, len(packed) * width, start).reshape(-1, width)
+
+
+def list_items(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
+    """The row of every item that is not null in a list column, and the items."""
+    items = pc.list_flatten(whole(column))
+    lengths = pc.list_value_length(whole(column)).fill_null(0).to_numpy()
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    if items.null_count:
+        return rows[items.is_valid().to_numpy(zero_copy_only=False)], items.drop_null()
+    return rows, items
+
+
+def look_up(strings: pa.Array, index_of: Callable[[str], int]) -> np.ndarray:
+    """`index_of` for every string, called once for each distinct one."""
+    encoded = strings.dictionary_encode()
+    distinct = encoded.dictionary.to_pylist()
+    indices = np.fromiter(map(index_of, distinct), np.int32, len(distinct))
+    return indices[encoded.indices.to_numpy()]

@@ -1,0 +1,1 @@
+"""Text to vectors: the encoders, and the cache that embeds each text once."""

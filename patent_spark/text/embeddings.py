@@ -1,0 +1,104 @@
+"""Embeds each text once in Spark, keyed by its hash and the encoder."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import pyarrow as pa
+from pyspark.sql import Column, DataFrame
+from pyspark.sql import functions as F
+
+from patent_spark.platform.arrays import whole
+from patent_spark.platform.console import step
+from patent_spark.platform.files import fingerprint, new_folder
+from patent_spark.platform.tables import Table, session_settings
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings.sections import TextSettings
+from patent_spark.text import lsa
+from patent_spark.text.encoder import Encoder, embed, load_encoder
+
+# Vectors do not compress, and trying costs more time than writing them.
+VECTOR_FILES = {"spark.sql.parquet.compression.codec": "uncompressed"}
+
+
+def prepare_encoder(workspace: Workspace, settings: TextSettings, training: DataFrame) -> Path:
+    """The folder of the encoder that the settings name. `training` has the column `text`."""
+    encoders = workspace.root / "encoders"
+    if settings.encoder != "lsa":
+        folder = encoders / f"model-{fingerprint(settings.model_dump(), _files(settings.encoder))}"
+        if not folder.exists():
+            from patent_spark.text import transformer
+
+            with step(f"Loading {settings.encoder}"), new_folder(folder) as partial:
+                transformer.store(settings, partial)
+        return folder
+    texts = training.where(F.trim("text") != "").select("text")
+    sample = whole(stable_sample(texts, "text", lsa.SAMPLE_TEXTS).toArrow()["text"])
+    content = hashlib.sha256("\0".join(sample.to_pylist()).encode()).hexdigest()
+    folder = encoders / f"lsa-{fingerprint(content, settings.dimensions)}"
+    if not folder.exists():
+        with step(f"Fitting the text encoder on {len(sample):,} texts"), new_folder(folder) as new:
+            lsa.fit(sample if len(sample) else pa.array([" "]), settings.dimensions, new)
+    return folder
+
+
+def stable_sample(rows: DataFrame, key: str, size: int) -> DataFrame:
+    """At most `size` rows, chosen and ordered by the hash of `key`, whatever the partitioning."""
+    return rows.orderBy(F.xxhash64(key), key).limit(size)
+
+
+def text_hash(column: str) -> Column:
+    """The key of a text in the cache."""
+    return F.xxhash64(column).alias("text_hash")
+
+
+def embed_new_texts(workspace: Workspace, encoder: Path, rows: DataFrame, column: str) -> None:
+    """Add to the cache those texts in `column` that it lacks."""
+    cache = _cache(workspace, encoder.name)
+    texts = rows.where(F.col(column).isNotNull()).select(text_hash(column), column)
+    if cache.exists():
+        texts = texts.join(cache.read(workspace.spark), "text_hash", "left_anti")
+
+    def embed_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            vectors = embed(_worker_encoder(encoder), batch[column])
+            yield pa.record_batch({"text_hash": batch["text_hash"], "embedding": vectors})
+
+    # An explicit count: Spark would merge small partitions, though each may be hours of work.
+    tasks = 4 * workspace.spark.sparkContext.defaultParallelism
+    new = texts.repartition(tasks, "text_hash").dropDuplicates(["text_hash"])
+    with step("Embedding new texts"), session_settings(workspace.spark, VECTOR_FILES):
+        cache.append(new.mapInArrow(embed_batches, "text_hash long, embedding binary"), {})
+
+
+def with_embeddings(workspace: Workspace, encoder: Path | None, rows: DataFrame) -> DataFrame:
+    """`rows` with the cached `embedding` in place of `text_hash`; null if there is no encoder."""
+    if encoder is None:
+        return rows.withColumn("embedding", F.lit(None).cast("binary")).drop("text_hash")
+    cache = _cache(workspace, encoder.name).read(workspace.spark)
+    return rows.join(cache, "text_hash", "left").drop("text_hash")
+
+
+def forget_other_fitted_encoders(workspace: Workspace, encoder: Path) -> None:
+    """Each new fit would leave gigabytes behind that take minutes to compute again."""
+    for folder in encoder.parent.glob("lsa-*"):
+        if folder != encoder:
+            shutil.rmtree(_cache(workspace, folder.name).path, ignore_errors=True)
+
+
+@lru_cache(maxsize=1)
+def _worker_encoder(folder: Path) -> Encoder:
+    """Spark reuses its Python workers, so each loads an encoder once."""
+    return load_encoder(folder)
+
+
+def _cache(workspace: Workspace, encoder_name: str) -> Table:
+    return Table(workspace.root / "embeddings" / encoder_name)
+
+
+def _files(name: str) -> list[tuple[str, int, int]]:
+    """So that a folder whose model was replaced is not taken for the old one."""
+    files = sorted(path for path in Path(name).rglob("*") if path.is_file())
+    return [(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files]

@@ -1,0 +1,1 @@
+"""Runs one function on several workers that can sum and gather tensors."""

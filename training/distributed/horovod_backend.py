@@ -1,0 +1,111 @@
+"""The only module that imports Horovod: one rank in each of several Spark tasks."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from unittest.mock import patch
+
+import psutil
+import torch
+
+from patent_spark.errors import UserError
+from training.distributed.team import Team
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+T = TypeVar("T")
+START_TIMEOUT_SECONDS = 120
+RANK_ENVIRONMENT = {
+    "HOROVOD_CYCLE_TIME": "0.5",  # milliseconds between looks for work
+    "HOROVOD_GLOO_TIMEOUT_SECONDS": "600",  # a rank may be busy saving a large model
+}
+
+
+class HorovodTeam(Team):
+    """Horovod's collectives over Gloo."""
+
+    def __init__(self) -> None:
+        import horovod.torch as hvd
+
+        hvd.init()
+        self._hvd = hvd
+        self.rank, self.size, self.local_rank = hvd.rank(), hvd.size(), hvd.local_rank()
+
+    def _sum(self, tensor: torch.Tensor) -> None:
+        # A name that Horovod has seen before skips a round of negotiation.
+        self._hvd.allreduce_(tensor, op=self._hvd.Sum, name=f"{tensor.dtype}{list(tensor.shape)}")
+
+    def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
+        gathered: torch.Tensor = self._hvd.allgather(tensor)
+        return gathered
+
+
+def check_installed() -> None:
+    """Horovod has no wheel, so an installation lacks it until it is built."""
+    if find_spec("horovod") is None:
+        raise UserError(
+            "train.workers above 1 needs Horovod. Run `patent-spark install-horovod` once, or "
+            "use --set train.backend=torch."
+        )
+
+
+def launch(
+    spark: "SparkSession", work: Callable[[Team], T], workers: int, log: TextIO, output: TextIO
+) -> list[T]:
+    """What `work` returned on each rank. Ranks print to `output`; their errors go to `log`."""
+    import horovod.spark
+
+    local = spark.sparkContext.master.startswith("local")
+    with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(log))
+        stack.enter_context(redirect_stderr(log))
+        if local:
+            _listen_on_loopback(stack)
+            stack.enter_context(patch("horovod.spark.runner._make_mapper", _loopback_mapper))
+        results: list[T] = horovod.spark.run(
+            lambda: work(HorovodTeam()),
+            num_proc=workers,
+            use_gloo=True,
+            nics={_loopback_interface()} if local else None,
+            env={key: os.environ.get(key, value) for key, value in RANK_ENVIRONMENT.items()},
+            executable=sys.executable if local else spark.sparkContext.pythonExec,
+            start_timeout=START_TIMEOUT_SECONDS,
+            stdout=output,
+            stderr=log,
+            verbose=0,
+        )
+    return results
+
+
+def _loopback_interface() -> str:
+    interfaces = psutil.net_if_addrs().items()
+    return next(str(name) for name, own in interfaces if any(a.address == "127.0.0.1" for a in own))
+
+
+def _listen_on_loopback(stack: ExitStack) -> None:
+    """Horovod binds its services to every interface, whichever it was told to use."""
+
+    def find_port(make_server: Callable[[tuple[str, int]], Any]) -> tuple[Any, int]:
+        server = make_server(("127.0.0.1", 0))
+        return server, server.server_address[1]
+
+    for module in ("horovod.runner.common.util.network", "horovod.runner.http.http_server"):
+        stack.enter_context(patch(f"{module}.find_port", find_port))
+
+
+def _loopback_mapper(driver_addresses: Any, settings: Any, *modes: bool) -> Callable[..., Any]:
+    """The Spark task that Horovod would start, with its service on loopback too."""
+    key = settings.key
+
+    def task(index: int, _: Any) -> Iterator[Any]:
+        from horovod.spark.runner import _task_fn
+
+        with ExitStack() as stack:
+            _listen_on_loopback(stack)
+            yield _task_fn(index, driver_addresses, key, settings, *modes)
+
+    return task

@@ -1,0 +1,55 @@
+"""The same training through Spark's `TorchDistributor`, with no Horovod."""
+
+import datetime
+from collections.abc import Callable
+from contextlib import redirect_stderr, redirect_stdout
+from typing import TYPE_CHECKING, TextIO, TypeVar
+
+import torch
+import torch.distributed as dist
+
+from training.distributed.team import Team
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+T = TypeVar("T")
+
+
+class TorchTeam(Team):
+    """torch's collectives over Gloo."""
+
+    def __init__(self) -> None:
+        dist.init_process_group("gloo", timeout=datetime.timedelta(minutes=10))
+        self.rank, self.size = dist.get_rank(), dist.get_world_size()
+        self.local_rank = self.rank
+
+    def _sum(self, tensor: torch.Tensor) -> None:
+        dist.all_reduce(tensor)
+
+    def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
+        lengths = torch.zeros(self.size, dtype=torch.int64)
+        lengths[self.rank] = len(tensor)
+        dist.all_reduce(lengths)
+        # Gloo gathers equal shapes only.
+        padded = tensor.new_zeros(int(lengths.max()), *tensor.shape[1:])
+        padded[: len(tensor)] = tensor
+        parts = [torch.empty_like(padded) for _ in range(self.size)]
+        dist.all_gather(parts, padded)
+        return torch.cat([part[:n] for part, n in zip(parts, lengths.tolist(), strict=True)])
+
+
+def check_installed() -> None:
+    """torch is always there."""
+
+
+def launch(
+    spark: "SparkSession", work: Callable[[Team], T], workers: int, log: TextIO, output: TextIO
+) -> list[T]:
+    """What `work` returned on rank 0. Ranks print to `output`; Spark's messages go to `log`."""
+    from pyspark.ml.torch.distributor import TorchDistributor
+
+    with redirect_stdout(output), redirect_stderr(log):
+        distributor = TorchDistributor(workers, local_mode=False, use_gpu=False)
+        result: T = distributor.run(lambda: work(TorchTeam()))
+    return [result]

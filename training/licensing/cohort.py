@@ -1,0 +1,69 @@
+"""The test patents as arrays: a few numbers each, read with no JVM."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from patent_spark.licensing.features.featuriser import owner_key
+from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
+from patent_spark.platform.arrays import look_up, whole
+from patent_spark.platform.tables import Table
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """One value a patent, in the order of `patent_id`."""
+
+    event: np.ndarray
+    duration_days: np.ndarray
+    owner: np.ndarray  # numbered from 0; a patent with no assignee is its own owner
+    owner_rate: np.ndarray  # the owner's events a patent-day before the test period
+    groups: dict[str, np.ndarray]  # by kind of grouping, each patent's group
+
+
+def read_cohort(features: Table, version: int, split: str = "test") -> Cohort:
+    """The patents of `split`, and what the training labels say of their first assignees."""
+    rows = features.query(
+        "SELECT event, duration_days, coalesce(owner, '') AS owner, "
+        "coalesce(cpc_section, 'none') AS section "
+        f"FROM t WHERE split = '{split}' ORDER BY patent_id",
+        version,
+    )
+    past = features.query(
+        "SELECT coalesce(owner, '') AS owner, sum(CAST(event AS INT)) AS events, "
+        "sum(duration_days) AS days, sum(CAST(split = 'train' AS INT)) AS trained "
+        "FROM t WHERE split IN ('train', 'validation') GROUP BY 1",
+        version,
+    )
+    ids = {"": 0}
+
+    def owner_ids(table: pa.Table) -> np.ndarray:
+        return look_up(
+            whole(table["owner"]).cast(pa.string()),
+            lambda name: ids.setdefault(owner_key(name), len(ids)),
+        )
+
+    owner, past_owner = owner_ids(rows), owner_ids(past)
+    events, days, trained = (
+        np.bincount(past_owner, past[name].to_numpy(), len(ids))
+        for name in ("events", "days", "trained")
+    )
+    # As if each owner also had one event at the overall rate, or small ones would top the list.
+    rate = (events + 1) / (days + max(days.sum(), 1) / max(events.sum(), 1))
+    familiarity = np.where(owner == 0, "no assignee", np.where(trained[owner], "seen", "unseen"))
+    units = np.where(owner == 0, len(ids) + np.arange(len(owner)), owner)
+    return Cohort(
+        event=rows["event"].to_numpy(),
+        duration_days=rows["duration_days"].to_numpy(),
+        owner=np.unique(units, return_inverse=True)[1],
+        owner_rate=rate[owner],
+        groups={"cpc_section": np.array(rows["section"].to_pylist()), "owner": familiarity},
+    )
+
+
+def read_predictions(predictions: Table, model: str) -> np.ndarray:
+    """One model's probabilities as (horizons, patents), in the order of the cohort."""
+    columns = ", ".join(PROBABILITY_COLUMNS)
+    rows = predictions.query(f"SELECT {columns} FROM t WHERE model = '{model}' ORDER BY patent_id")
+    return np.stack([column.to_numpy() for column in rows.columns])

@@ -1,0 +1,95 @@
+"""Writes the table `predictions`, `metrics.json` and `report.html`, and logs them to MLflow."""
+
+from pathlib import Path
+from typing import Any
+
+from patent_spark.errors import UserError
+from patent_spark.licensing.study import Study, model_folder
+from patent_spark.platform.console import step
+from patent_spark.platform.files import fingerprint, read_json, write_json, write_text
+from patent_spark.platform.lineage import code_version, is_done
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
+from training.licensing.cohort import read_cohort, read_predictions
+from training.licensing.evaluation import evaluate
+from training.tracking import Tracker, tracking
+
+FORMAT_VERSION = 1
+
+
+def report_folder(workspace: Workspace) -> Path:
+    return workspace.root / "reports" / "latest"
+
+
+def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> dict[str, Any]:
+    """The content of `metrics.json`, computed unless it already describes this study."""
+    _write_predictions(workspace, study)
+    folder = report_folder(workspace)
+    recipe = fingerprint(study.run_id, settings.evaluate.model_dump(), code_version())
+    stored = read_json(folder / "metrics.json", FORMAT_VERSION)
+    if stored and stored["recipe"] == recipe and (folder / "report.html").exists():
+        return stored
+    from training.licensing.report.page import render_report
+
+    with step(f"Measuring, with {settings.evaluate.resamples:,} bootstrap resamples"):
+        cohort = read_cohort(workspace.table("features"), study.stamp["features_version"])
+        models = {
+            name: read_predictions(workspace.table("predictions"), name) for name in study.models
+        }
+        metrics = _header(study, recipe, settings) | evaluate(cohort, models, settings.evaluate)
+    with step("Writing the report"):
+        page = render_report(workspace, study, metrics)
+    with tracking(workspace) as tracker:
+        _log(tracker, study, metrics, page)
+    write_text(folder / "report.html", page)
+    write_json(folder / "metrics.json", metrics)  # last: it marks the stage as done
+    return metrics
+
+
+def require_tracked(tracker: Tracker, study: Study) -> None:
+    """The study's runs may be in another store, if MLFLOW_TRACKING_URI has changed."""
+    if not tracker.has_run(study.run_id):
+        raise UserError(
+            "This MLflow store does not hold the latest study. Run `patent-spark train` with the "
+            "same settings: it records the fitted models again without refitting them."
+        )
+
+
+def _write_predictions(workspace: Workspace, study: Study) -> None:
+    stamp = {"recipe": study.stamp["recipe"], "simulated": study.stamp["facts"]["simulated"]}
+    if is_done(workspace, "predictions", stamp):
+        return
+    from patent_spark.licensing.scoring import predict_from_origin
+
+    features = workspace.table("features").read(workspace.spark, study.stamp["features_version"])
+    folders = {name: model_folder(workspace, study.stamp, name) for name in study.models}
+    with step("Predicting the test patents"):
+        predictions = predict_from_origin(features.where("split = 'test'"), folders)
+        workspace.table("predictions").overwrite(predictions, stamp)
+
+
+def _header(study: Study, recipe: str, settings: Settings) -> dict[str, Any]:
+    facts = study.stamp["facts"]
+    return {
+        "format_version": FORMAT_VERSION,
+        "recipe": recipe,
+        "simulated": facts["simulated"],
+        "event": study.settings["label.event"],
+        "origin": study.settings["label.origin"],
+        "best_model": study.best,
+        "validation_c_index": {name: m["validation_c_index"] for name, m in study.models.items()},
+        "resamples": settings.evaluate.resamples,
+        "mlflow_run_id": study.run_id,
+        "data": facts,
+    }
+
+
+def _log(tracker: Tracker, study: Study, metrics: dict[str, Any], page: str) -> None:
+    require_tracked(tracker, study)
+    for name, figures in metrics["models"].items():
+        tracker.log_metrics(study.models[name]["run_id"], ((k, v, 0) for k, v in figures.items()))
+    best = metrics["models"][study.best]
+    tracker.log_metrics(study.run_id, ((key, value, 0) for key, value in best.items()))
+    tracker.client.set_tag(study.run_id, "best_model", study.best)
+    tracker.client.log_text(study.run_id, page, "report.html")
+    tracker.client.log_dict(study.run_id, metrics, "metrics.json")

@@ -1,0 +1,49 @@
+"""What a model's `fit` is given on each worker."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import torch
+
+from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.licensing.models.networks import Tower
+from patent_spark.platform.hardware import best_device
+from patent_spark.settings import Settings
+from training.distributed.launch import report
+from training.distributed.team import Team
+from training.licensing.data import Split
+
+
+@dataclass(frozen=True)
+class Fitting:
+    """The data, settings and team; and `history`, in which a model notes its progress."""
+
+    settings: Settings
+    shape: InputShape
+    team: Team
+    train: Split
+    validation: Split
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    @cached_property
+    def device(self) -> torch.device:
+        return best_device(self.team.local_rank)
+
+    @cached_property
+    def days(self) -> int:
+        """One more than the longest duration."""
+        return 1 + max(int(s.labels.duration_days.max()) for s in (self.train, self.validation))
+
+    def new_tower(self, heads: int, variant: int = 0) -> Tower:
+        """A network of the configured size, with the same weights on every worker."""
+        torch.manual_seed(self.settings.train.seed + variant)
+        return Tower(self.shape, heads, **self.settings.network.model_dump())
+
+    def note(self, part: str, step: int, **metrics: float) -> None:
+        """Keep and show the metrics of one epoch or iteration of `part`, such as `dnn_3y`."""
+        self.history.append({"part": part, "step": step, **metrics})
+        shown = ", ".join(
+            f"{name.replace('_', ' ')} {value:.6g}" for name, value in metrics.items()
+        )
+        report(self.team, f"    {part} {step}: {shown}")

@@ -1,0 +1,144 @@
+"""The one training loop of the neural models."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+from patent_spark.errors import UserError
+from patent_spark.licensing.models.fitted import network_outputs
+from patent_spark.licensing.models.networks import Tower
+from patent_spark.platform.hardware import has_fast_bfloat16
+from training.licensing.data import Batch, joined_labels
+from training.licensing.fitting import Fitting
+from training.licensing.objectives import Objective
+from training.licensing.optimiser import TeamAdam
+
+STEPS_PER_EPOCH = 100  # what the default batch size aims at
+BATCH_SIZES = (64, 2048)
+VALIDATION_SAMPLE_FACTOR = 3
+MIN_BFLOAT16_WEIGHTS = 200_000  # in a smaller encoder, converting costs more than it saves
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A linear warm-up, a lower rate after each plateau, and clipping. By default none of them."""
+
+    warmup_epochs: int = 0
+    plateau_factor: float = 1.0
+    plateau_patience: int = 0
+    clip_norm: float | None = None
+
+    def rate_factor(self, validation_losses: list[float]) -> float:
+        """The share of the learning rate for the epoch that follows those losses."""
+        if len(validation_losses) < self.warmup_epochs:
+            return (len(validation_losses) + 1) / self.warmup_epochs
+        factor, best, waited = 1.0, math.inf, 0
+        for loss in validation_losses[self.warmup_epochs :]:
+            best, waited = (loss, 0) if loss < best else (best, waited + 1)
+            if waited > self.plateau_patience:
+                factor, waited = factor * self.plateau_factor, 0
+        return factor
+
+
+CONSTANT = Schedule()
+
+
+def train_network(
+    fitting: Fitting,
+    part: str,
+    network: Tower,
+    objective: Objective,
+    schedule: Schedule = CONSTANT,
+    stop_on: Objective | None = None,
+) -> None:
+    """Train until the validation loss stops falling, and leave the best weights in place."""
+    settings = fitting.settings.train
+    modules = nn.ModuleList([network, objective]).to(fitting.device)
+    table = network.assignees if settings.sparse_updates else None
+    optimiser = TeamAdam(modules, table, fitting.team, settings)
+    losses: list[float] = []
+    best = {}
+    epochs = fitting.train.epochs(
+        range(settings.max_epochs), settings.censored_per_event, batch_size(fitting), settings.seed
+    )
+    with closing(epochs):
+        for epoch, batches in enumerate(epochs):
+            seeds = np.random.SeedSequence([settings.seed, epoch, fitting.team.rank])
+            torch.manual_seed(int(seeds.generate_state(1)[0]))
+            rate = settings.learning_rate * schedule.rate_factor(losses)
+            modules.train()
+            metrics = _train_epoch(fitting, network, objective, optimiser, batches, rate, schedule)
+            losses.append(validation_loss(fitting, network, stop_on or objective))
+            if not math.isfinite(metrics["train_loss"] + losses[-1]):
+                raise UserError(
+                    f"The loss of {part} is not finite in epoch {epoch + 1}, so no model was kept. "
+                    f"Lower train.learning_rate (now {settings.learning_rate})."
+                )
+            fitting.note(part, epoch + 1, validation_loss=losses[-1], **metrics)
+            since_best = epoch - int(np.argmin(losses))
+            if since_best == 0:
+                best = {name: value.clone() for name, value in modules.state_dict().items()}
+            elif since_best >= settings.patience:
+                break
+    optimiser.release()
+    modules.load_state_dict(best)
+    modules.eval()
+
+
+def batch_size(fitting: Fitting) -> int:
+    """Rows a step, over all workers. It depends on the data alone, never on the worker count."""
+    settings, train = fitting.settings.train, fitting.train
+    rows = len(train.files.events) + train.sample_size(settings.censored_per_event)
+    return settings.batch_size or int(np.clip(rows // STEPS_PER_EPOCH, *BATCH_SIZES))
+
+
+def validation_loss(fitting: Fitting, network: Tower, objective: Objective) -> float:
+    """The objective on all validation events and always the same sample of the other rows."""
+    ratio = fitting.settings.train.censored_per_event
+    outputs, labels = [], []
+    for chunk in fitting.validation.chunks(ratio and ratio * VALIDATION_SAMPLE_FACTOR):
+        outputs.append(network_outputs([network], chunk.inputs))
+        labels.append(chunk.labels)
+    with torch.no_grad():
+        values = torch.from_numpy(np.concatenate(outputs)).float().to(fitting.device)
+        loss, count = objective.eval()(values, joined_labels(labels))
+    total, total_count = fitting.team.sum_array([float(loss), count])
+    return float(total / (total_count or 1))
+
+
+def _train_epoch(
+    fitting: Fitting,
+    network: Tower,
+    objective: Objective,
+    optimiser: TeamAdam,
+    batches: Iterator[Batch],
+    learning_rate: float,
+    schedule: Schedule,
+) -> dict[str, float]:
+    device = fitting.device
+    low_precision = (
+        fitting.settings.train.precision == "auto"
+        and has_fast_bfloat16(device)
+        and sum(p.numel() for p in network.encoder.parameters()) >= MIN_BFLOAT16_WEIGHTS
+    )
+    totals, rows, working = np.zeros(2), 0, 0.0
+    started = time.perf_counter()
+    for inputs, labels in batches:
+        received = time.perf_counter()
+        with torch.autocast(device.type, torch.bfloat16, enabled=low_precision):
+            outputs = network(inputs.to(device))
+        totals += optimiser.step(*objective(outputs, labels), learning_rate, schedule.clip_norm)
+        rows += len(inputs)
+        working += time.perf_counter() - received
+    seconds = time.perf_counter() - started
+    return {
+        "train_loss": float(totals[0] / (totals[1] or 1)),
+        "rows_per_second": round(rows * fitting.team.size / seconds),
+        "waiting_share": round(1 - working / seconds, 3),
+    }

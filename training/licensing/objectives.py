@@ -1,0 +1,36 @@
+"""What the training loop minimises."""
+
+import torch
+from torch import nn
+
+from training.distributed.team import Team
+from training.licensing.data import Labels
+from training.licensing.risk_sets import partial_likelihood
+
+
+class Objective(nn.Module):
+    """A loss, with any parameters of its own."""
+
+    def forward(self, outputs: torch.Tensor, labels: Labels) -> tuple[torch.Tensor, float]:
+        """This worker's share of the summed loss, and of the count that it is divided by.
+
+        The loop adds up both over the workers, so their number does not change the gradient.
+        """
+        raise NotImplementedError
+
+
+class CoxObjective(Objective):
+    """The negative log partial likelihood an event, with risk sets that span all workers."""
+
+    def __init__(self, team: Team, days: int) -> None:
+        super().__init__()
+        self._team, self._days = team, days
+
+    def forward(self, outputs: torch.Tensor, labels: Labels) -> tuple[torch.Tensor, float]:
+        log_risk = outputs[:, 0]
+        values = log_risk.detach().double().cpu().numpy()
+        likelihood = partial_likelihood(values, labels, self._team, self._days)
+        gradient = torch.from_numpy(likelihood.gradient).to(log_risk)
+        # Zero in value, but it carries the exact gradient, and keeps event-free batches attached.
+        carrier = (log_risk - log_risk.detach()) @ gradient
+        return carrier + likelihood.loss / self._team.size, likelihood.events / self._team.size

@@ -1,0 +1,131 @@
+"""The registered model `patent-spark-EVENT` and its alias `champion`."""
+
+import shutil
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import mlflow
+import pandas as pd
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
+
+import patent_spark
+from patent_spark.licensing.features.featuriser import COUNTS, Featuriser
+from patent_spark.licensing.features.stage import featuriser_file
+from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
+from patent_spark.licensing.study import Study, model_folder
+from patent_spark.platform.files import new_folder
+from patent_spark.platform.workspace import Workspace
+from training.tracking import Tracker
+
+CHAMPION = "champion"
+REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "torch")
+TRANSFORMER_REQUIREMENTS = ("pydantic", "pyyaml", "sentence-transformers", "transformers")
+
+# Every column may be missing or null. MLflow's exact types would refuse the frames that users
+# really have: counts as floats with gaps, lists as arrays, dates as text.
+INPUT_COLUMNS = (
+    "patent_id",
+    "filing_date",
+    "grant_date",
+    "title",
+    "abstract",
+    "cpc",
+    "assignees",
+    *COUNTS,
+)
+SIGNATURE = ModelSignature(
+    Schema([ColSpec(AnyType(), name, required=False) for name in INPUT_COLUMNS]),
+    Schema([ColSpec("double", name) for name in PROBABILITY_COLUMNS]),
+    ParamSchema([ParamSpec("as_of", "string", "")]),
+)
+
+
+EXAMPLE = {
+    "abstract": "A valve that recovers heat from exhaust gas.",
+    "cpc": ["F01N5/02"],
+    "assignees": ["Example Corp."],
+    "claim_count": 20,
+    "citation_count": 12,
+}
+
+
+def model_name(event: str) -> str:
+    return f"patent-spark-{event}"
+
+
+def champion_version(tracker: Tracker, name: str) -> Any:
+    """The version that has the alias, or None."""
+    models = tracker.client.search_registered_models(f"name = '{name}'")
+    if not models or CHAMPION not in models[0].aliases:
+        return None
+    return tracker.client.get_model_version_by_alias(name, CHAMPION)
+
+
+def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
+    """The version that holds the study's best model. A second call registers nothing new."""
+    name, run_id = model_name(study.settings["label.event"]), study.models[study.best]["run_id"]
+    if existing := tracker.client.search_model_versions(f"name = '{name}' AND run_id = '{run_id}'"):
+        return existing[0]
+    facts = study.stamp["facts"]
+    about = {
+        "model": study.best,
+        "event": study.settings["label.event"],
+        "origin": study.settings["label.origin"],
+        "data": "simulated" if facts["simulated"] else "real",
+        "features_version": study.stamp["features_version"],
+        "test_from": facts["timeline"]["test_from"],
+        "meaning": "probabilities of a recorded event",
+    }
+    source = _log_model(workspace, tracker, study, run_id, about)
+    if not tracker.client.search_registered_models(f"name = '{name}'"):
+        description = "The probability of a recorded event within 1, 3 and 5 years."
+        tracker.client.create_registered_model(name, description=description)
+    return tracker.client.create_model_version(name, source, run_id, tags=about)
+
+
+def local_bundle(workspace: Workspace, model_version: Any) -> Path:
+    """The version's fitted state, fetched into the workspace, where executors can read it too."""
+    folder = (
+        workspace.root
+        / "champions"
+        / f"{model_version.name}-{model_version.version}-{model_version.run_id}"
+    )
+    if not folder.exists():
+        with tempfile.TemporaryDirectory() as scratch, new_folder(folder) as partial:
+            uri = f"models:/{model_version.name}/{model_version.version}"
+            fetched = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
+            shutil.copytree(Path(fetched, "data", "bundle"), partial, dirs_exist_ok=True)
+    return folder
+
+
+def _log_model(
+    workspace: Workspace, tracker: Tracker, study: Study, run_id: str, about: dict[str, Any]
+) -> str:
+    from patent_spark.licensing import predictor
+
+    featuriser = featuriser_file(workspace, study.stamp["featuriser"])
+    encoder = Featuriser.load(featuriser).encoder
+    needs = REQUIREMENTS
+    if encoder and study.settings["text.encoder"] != "lsa":
+        needs += TRANSFORMER_REQUIREMENTS  # type: ignore[assignment]
+    with tempfile.TemporaryDirectory() as scratch:
+        bundle = Path(scratch, "bundle")
+        encoder_folder = workspace.root / "encoders" / encoder if encoder else None
+        model = model_folder(workspace, study.stamp, study.best)
+        predictor.write_bundle(bundle, model, featuriser, encoder_folder, about)
+        mlflow.pyfunc.save_model(
+            Path(scratch, "model"),
+            loader_module=predictor.__name__,
+            data_path=str(bundle),
+            code_paths=list(patent_spark.__path__),
+            signature=SIGNATURE,
+            input_example=pd.DataFrame([EXAMPLE]),
+            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in needs],
+            metadata=about,
+        )
+        tracker.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
+    return f"{tracker.client.get_run(run_id).info.artifact_uri}/model"

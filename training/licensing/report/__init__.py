@@ -1,0 +1,1 @@
+"""`report.html`: the study in words, tables and plots, in one file."""

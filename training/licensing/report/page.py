@@ -1,0 +1,80 @@
+"""Fills the report's template."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import matplotlib
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from patent_spark.licensing.horizons import YEAR_DAYS
+from patent_spark.licensing.labels.definitions import EVENT_WORDS
+from patent_spark.licensing.labels.funnel import funnel_rows, split_rows
+from patent_spark.licensing.study import Study
+from patent_spark.platform.workspace import Workspace
+from training.licensing.evaluation import PERCENTS
+from training.licensing.report import plots, words
+from training.licensing.training_stage import training_summary
+
+LICENCE_KINDS = {
+    "commercial_license": "Commercial licence",
+    "government_license": "Government licence",
+    "license_termination": "Termination of a licence",
+}
+
+
+def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]) -> str:
+    """The whole page. It loads nothing from anywhere."""
+    rows = workspace.table("survival").query(
+        "SELECT date_part('year', grant_date), final_event, final_days, split FROM t"
+    )
+    years, event, days = (column.to_numpy() for column in rows.columns[:3])
+    split = rows["split"].cast("string").combine_chunks().dictionary_encode()
+    splits = np.array(split.dictionary.to_pylist())[split.indices.to_numpy()]
+    horizons = [name for name, about in metrics["horizons"].items() if about["events"]]
+    history = [
+        e for m in study.models for e in training_summary(workspace, study.stamp, m)["history"]
+    ]
+    with matplotlib.rc_context(plots.STYLE):
+        figures = {
+            "years": plots.by_year(years, event),
+            "timing": plots.timing(event, days, splits, metrics["origin"]),
+        }
+        if history:
+            figures["learning"] = plots.learning_curves(history)
+        if horizons:
+            figures["recall"] = plots.recall_curves(metrics, horizons)
+            figures["calibration"] = plots.calibration(metrics, horizons)
+        svg = {name: plots.as_svg(figure) for name, figure in figures.items()}
+    templates = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
+    )
+    templates.filters["count"] = "{:,}".format
+    return templates.get_template("report.html").render(
+        m=metrics,
+        words=words,
+        event=EVENT_WORDS[metrics["event"]],
+        horizon=words.headline_horizon(metrics) or "3y",
+        percents=PERCENTS,
+        funnel=funnel_rows(metrics["data"]),
+        splits=split_rows(metrics["data"]),
+        quartiles=np.quantile(days[event], [0.25, 0.5, 0.75]) / YEAR_DAYS,
+        licence_kinds=_licence_kinds(workspace),
+        settings=study.settings,
+        svg=svg,
+    )
+
+
+def _licence_kinds(workspace: Workspace) -> list[tuple[str, int, float]]:
+    """What the records that are licences, or mention one, turn out to be: patents and share."""
+    kinds = ", ".join(f"'{kind}'" for kind in LICENCE_KINDS)
+    found = workspace.table("events").query(
+        f"SELECT CASE WHEN kind IN ({kinds}) THEN kind ELSE 'other' END, count(DISTINCT patent_id) "
+        f"FROM t WHERE mentions_license OR kind IN ({kinds}) GROUP BY 1"
+    )
+    counts = dict(zip(*found.to_pydict().values(), strict=True))
+    names = LICENCE_KINDS | {"other": "Only mentions a licence"}
+    total = max(sum(counts.values()), 1)
+    return [
+        (name, counts.get(kind, 0), counts.get(kind, 0) / total) for kind, name in names.items()
+    ]

@@ -1,0 +1,83 @@
+"""Fits the models of a study, and records it in MLflow."""
+
+import json
+from typing import Any
+
+from patent_spark.licensing.features.featuriser import Featuriser
+from patent_spark.licensing.features.stage import featuriser_file
+from patent_spark.licensing.labels.funnel import require_enough_events
+from patent_spark.licensing.study import Study, model_folder
+from patent_spark.platform.lineage import pin, recipe
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
+from training.tracking import Tracker, tracking
+
+SECTIONS = ("train", "network", "cox", "dnn", "cure")
+
+
+def train_study(workspace: Workspace, settings: Settings) -> Study:
+    """The study for the current features and settings. Models that are already fitted are kept."""
+    require_enough_events(pin(workspace, "survival", settings).stamp)
+    features = pin(workspace, "features", settings)
+    stamp = recipe({"features": features}, settings, *SECTIONS)
+    stamp |= {key: features.stamp[key] for key in ("featuriser", "facts")}
+    stamp["features_version"] = features.version
+    with tracking(
+        workspace
+    ) as tracker:  # before the fit, so that a server that is down costs nothing
+        study = Study.latest(workspace)
+        if study and study.stamp["recipe"] == stamp["recipe"] and tracker.has_run(study.run_id):
+            return study
+        _fit_missing_models(workspace, settings, stamp)
+        tables = {
+            name: pin(workspace, name, settings).identity
+            for name in ("patents", "conveyances", "survival", "features")
+        }
+        study = _record(workspace, tracker, stamp, tables)
+    study.save(workspace)
+    return study
+
+
+def training_summary(workspace: Workspace, stamp: dict[str, Any], name: str) -> dict[str, Any]:
+    """The validation C-index, seconds and history of a fitted model."""
+    return dict(json.loads((model_folder(workspace, stamp, name) / "training.json").read_text()))
+
+
+def _fit_missing_models(workspace: Workspace, settings: Settings, stamp: dict[str, Any]) -> None:
+    from training.distributed.launch import run_on_workers
+    from training.licensing.worker import Assignment
+    from training.streaming.plan import split_files
+
+    folders = {name: model_folder(workspace, stamp, name) for name in settings.train.models}
+    missing = {name: folder for name, folder in folders.items() if not folder.exists()}
+    if missing:
+        shape = Featuriser.load(featuriser_file(workspace, stamp["featuriser"])).shape
+        table, version = workspace.table("features"), stamp["features_version"]
+        train, validation = (split_files(table, version, name) for name in ("train", "validation"))
+        run_on_workers(
+            workspace, settings.train, Assignment(settings, shape, train, validation, missing)
+        )
+
+
+def _record(
+    workspace: Workspace, tracker: Tracker, stamp: dict[str, Any], tables: dict[str, str]
+) -> Study:
+    used, simulated = stamp["settings"], stamp["facts"]["simulated"]
+    dates = {f"timeline.{name}": day for name, day in stamp["facts"]["timeline"].items()}
+    parent = tracker.start_run(f"study of {used['label.event']}", used | dates, tables, simulated)
+    models = {}
+    for name in used["train.models"]:
+        summary = training_summary(workspace, stamp, name)
+        run_id = tracker.start_run(name, used | dates | {"model": name}, tables, simulated, parent)
+        values = [
+            # `dnn_3y` logs `3y_train_loss`; a model in one part logs `train_loss`.
+            (f"{entry['part'].removeprefix(name)}_{key}".lstrip("_"), value, entry["step"])
+            for entry in summary.pop("history")
+            for key, value in entry.items()
+            if key not in ("part", "step")
+        ]
+        tracker.log_metrics(run_id, [*values, *((key, value, 0) for key, value in summary.items())])
+        tracker.client.set_terminated(run_id)
+        models[name] = {"run_id": run_id, **summary}
+    tracker.client.set_terminated(parent)
+    return Study(stamp, parent, models)

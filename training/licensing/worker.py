@@ -1,0 +1,53 @@
+"""What each worker runs: every model in turn, in one launch."""
+
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.licensing.horizons import HORIZONS
+from patent_spark.licensing.models.fitted import FittedModel
+from patent_spark.platform.files import new_folder, write_json
+from patent_spark.settings import Settings
+from training.distributed.team import Team
+from training.licensing.data import Split
+from training.licensing.fitting import Fitting
+from training.licensing.models import model_module
+from training.metrics.concordance import concordance_index
+from training.streaming.plan import SplitFiles
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """Which models to fit, on which files, and the folder that each goes to."""
+
+    settings: Settings
+    shape: InputShape
+    train: SplitFiles
+    validation: SplitFiles
+    folders: dict[str, Path]
+
+    def __call__(self, team: Team) -> None:
+        splits = (Split(files, self.shape, team) for files in (self.train, self.validation))
+        shared = Fitting(self.settings, self.shape, team, *splits)
+        for name, folder in self.folders.items():
+            fitting, started = replace(shared, history=[]), time.perf_counter()
+            model: FittedModel = model_module(name).fit(fitting)
+            summary = {
+                "validation_c_index": _validation_c_index(fitting, model),
+                "train_seconds": round(time.perf_counter() - started, 1),
+                "history": fitting.history,
+            }
+            if team.rank == 0:
+                with new_folder(folder) as partial:
+                    model.to(torch.device("cpu")).save(partial)
+                    write_json(partial / "training.json", summary)
+
+
+def _validation_c_index(fitting: Fitting, model: FittedModel) -> float | None:
+    labels, outputs = fitting.validation.labels, fitting.validation.outputs(model.networks)
+    hazard = -model.curve.log_survival(outputs, np.full(len(outputs), HORIZONS["3y"]))
+    return concordance_index(labels.event, labels.duration_days, np.log(hazard + 1e-300))

@@ -1,0 +1,124 @@
+"""Which rows each worker reads. Planned from row counts, so no worker ever waits for another."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from patent_spark.errors import UserError
+from patent_spark.platform.tables import Table
+
+CHUNK_ROWS = 32_768  # what one worker reads and shuffles at a time
+
+
+@dataclass(frozen=True)
+class Span:
+    """Rows `start` to `stop` of one row group."""
+
+    path: str
+    row_group: int
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Ring:
+    """The rows of one partition, in their stored order, the first following the last."""
+
+    groups: tuple[Span, ...]
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        return np.cumsum([0, *(group.stop for group in self.groups)])
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def window(self, start: int, count: int) -> list[Span]:
+        """`count` rows from position `start` on."""
+        spans = []
+        while count:
+            start %= len(self)
+            index = int(np.searchsorted(self._starts, start, side="right")) - 1
+            group, first = self.groups[index], start - int(self._starts[index])
+            taken = min(count, group.stop - first)
+            spans.append(Span(group.path, group.row_group, first, first + taken))
+            start, count = start + taken, count - taken
+        return spans
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """One worker's part of a stretch of an epoch."""
+
+    events: list[Span]
+    censored: list[Span]
+    rows_of_all_workers: int
+    shuffle_seed: tuple[int, ...] | None
+
+
+@dataclass(frozen=True)
+class SplitFiles:
+    """Where the rows of one split are."""
+
+    events: Ring
+    censored: Ring
+
+    def chunks(
+        self, censored_rows: int, epoch: int, rank: int, workers: int, seed: int | None
+    ) -> list[Chunk]:
+        """Every event and the next `censored_rows` others, dealt evenly to chunks and workers.
+
+        The stored order is random, so each epoch's window is a new random sample.
+        """
+        total = len(self.events) + censored_rows
+        count = max(1, -(-total // (CHUNK_ROWS * workers)))
+        events = even_parts(len(self.events), count * workers)
+        others = even_parts(censored_rows, count * workers)
+        chunks = []
+        for index in range(count):
+            (first, last), (start, stop) = (
+                part[index * workers + rank] for part in (events, others)
+            )
+            chunks.append(
+                Chunk(
+                    self.events.window(first, last - first),
+                    self.censored.window(epoch * censored_rows + start, stop - start),
+                    total // count,
+                    None if seed is None else (seed, epoch, index, rank),
+                )
+            )
+        return chunks
+
+
+def even_parts(total: int, parts: int) -> list[tuple[int, int]]:
+    """Start and stop of `parts` consecutive ranges whose lengths differ by at most one."""
+    return list(pairwise(total * index // parts for index in range(parts + 1)))
+
+
+def split_files(table: Table, version: int, split: str) -> SplitFiles:
+    """The live files of `version`, from the Delta log: the folder holds dead ones too."""
+    pinned = table.open(version)
+    if "deletionVectors" in (pinned.protocol().reader_features or ()):
+        raise UserError(
+            f"{table.path} has deletion vectors, which Petastorm cannot read. "
+            "Delete that folder and run `patent-spark features`."
+        )
+    files = pa.table(pinned.get_add_actions(flatten=True)).to_pylist()
+    files.sort(key=lambda file: (file["min.shuffle_key"], file["path"]))
+
+    def ring(event: bool) -> Ring:
+        groups = []
+        for file in files:
+            if (file["partition.split"], file["partition.event"]) == (split, event):
+                path = str(table.path / unquote(file["path"]))
+                footer = pq.read_metadata(path)
+                sizes = (footer.row_group(index).num_rows for index in range(footer.num_row_groups))
+                groups += [Span(path, index, 0, size) for index, size in enumerate(sizes) if size]
+        return Ring(tuple(groups))
+
+    return SplitFiles(ring(True), ring(False))

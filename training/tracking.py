@@ -1,0 +1,111 @@
+"""Runs, parameters and metrics in MLflow."""
+
+import json
+import logging
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import mlflow
+from mlflow.entities import Dataset, DatasetInput, Metric, Param
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+from patent_spark.errors import UserError
+from patent_spark.platform.lineage import code_version
+from patent_spark.platform.workspace import Workspace
+
+EXPERIMENT = "patent-spark"
+
+for logger in ("mlflow", "alembic"):
+    logging.getLogger(logger).setLevel(logging.ERROR)
+# MLflow's own retries would wait four minutes for a server that is down.
+os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
+os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+
+
+def without_secrets(text: str) -> str:
+    """`text` with the user, password and query of any URI in it left out."""
+    return re.sub(r"(://[^\s?]*)\?\S*", r"\1", re.sub(r"://\S*@", "://", text))
+
+
+class Tracker:
+    """The workspace's MLflow store."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        workspace.create()
+        self._workspace = workspace
+        mlflow.set_tracking_uri(workspace.tracking_uri)
+        mlflow.set_registry_uri(os.environ.get("MLFLOW_REGISTRY_URI") or workspace.tracking_uri)
+        self.client = mlflow.MlflowClient()
+        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        if experiment is None:
+            # A server keeps artifacts where it is configured to; a database has no such place.
+            served = workspace.tracking_uri.startswith(("http", "databricks"))
+            artifacts = None if served else (workspace.root / "mlartifacts").as_uri()
+            self.experiment_id = self.client.create_experiment(EXPERIMENT, artifacts)
+        else:
+            self.experiment_id = experiment.experiment_id
+
+    def has_run(self, run_id: str) -> bool:
+        found = self.client.search_runs([self.experiment_id], f"attributes.run_id = '{run_id}'")
+        return bool(found)
+
+    def start_run(
+        self,
+        name: str,
+        settings: Mapping[str, Any],
+        tables: Mapping[str, str],
+        simulated: bool,
+        parent: str | None = None,
+    ) -> str:
+        """A run that records its settings, its code and the `tables` (name: identity) it read."""
+        tags = {"code_version": code_version(), "data": "simulated" if simulated else "real"}
+        if parent:
+            tags["mlflow.parentRunId"] = parent
+        title = f"{name} (simulated data)" if simulated else name
+        run_id: str = self.client.create_run(
+            self.experiment_id, tags=tags, run_name=title
+        ).info.run_id
+        versions = {table: identity.rpartition("@")[2] for table, identity in tables.items()}
+        params = {**settings, **{f"table.{table}": version for table, version in versions.items()}}
+        self.client.log_batch(
+            run_id, params=[Param(k, without_secrets(str(v))) for k, v in params.items()]
+        )
+        self.client.log_inputs(run_id, [self._dataset(table, tables[table]) for table in tables])
+        return run_id
+
+    def log_metrics(self, run_id: str, values: Iterable[tuple[str, float | None, int]]) -> None:
+        """Name, value and step. A metric with no value is left out."""
+        now = int(time.time() * 1000)
+        metrics = [
+            Metric(name, value, now, step) for name, value, step in values if value is not None
+        ]
+        self.client.log_batch(run_id, metrics=metrics)
+
+    def _dataset(self, table: str, identity: str) -> DatasetInput:
+        table_id, _, version = identity.rpartition("@")
+        source = {
+            "path": str(self._workspace.table(table).path),
+            "delta_table_version": int(version),
+        }
+        return DatasetInput(
+            Dataset(table, f"{table_id[:8]}@{version}", "delta_table", json.dumps(source))
+        )
+
+
+@contextmanager
+def tracking(workspace: Workspace) -> Iterator[Tracker]:
+    """A tracker whose failures come out as one line with no password in it."""
+    try:
+        yield Tracker(workspace)
+    except (MlflowException, SQLAlchemyError) as error:
+        cause = str(error).strip().partition("\n")[0][:300]
+        raise UserError(
+            without_secrets(f"MLflow at {workspace.tracking_uri} failed: {cause} ")
+            + "Check MLFLOW_TRACKING_URI and the server, and run the same command again."
+        ) from None
