@@ -33,7 +33,7 @@ setup(
         "pyarrow>=26",
         "pydantic>=2.12,<3",
         "pyspark==4.2.0",
-        "python-calamine>=0.6",
+        "python-calamine>=0.12",
         "python-dateutil>=2.9",
         "pyyaml>=6",
         "safetensors>=0.7",
