@@ -74,7 +74,7 @@ def key_ranges(runs: list[Origin], only: np.ndarray | None = None) -> list[KeyRa
     """Ranges of similar size that cover every key, or the keys in `only`. Reads only footers."""
 
     def wanted(low: int, high: int) -> bool:
-        return only is None or np.searchsorted(only, low) < np.searchsorted(only, high, "right")
+        return only is None or bool(only.searchsorted(low) < only.searchsorted(high, "right"))
 
     found = []
     for index, origin in enumerate(runs):

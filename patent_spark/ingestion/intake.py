@@ -12,8 +12,8 @@ from pathlib import Path
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Reader, Share
 from patent_spark.ingestion.ledger import FileEntry, Ledger, Reading, Run, Tally
-from patent_spark.ingestion.recognition import find_files, recognise
-from patent_spark.ingestion.staging import stage
+from patent_spark.ingestion.recognition import find_files, naming, recognise
+from patent_spark.ingestion.staging import check_rejected_share, stage
 from patent_spark.platform.console import step
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
@@ -128,18 +128,21 @@ def _read_all(workspace: Workspace, readers: list[Reader], folder: Path) -> list
     folder.mkdir(parents=True)
     try:
         with step(f"Reading {len(readers):,} {'file' if len(readers) == 1 else 'files'}"):
-            staged = stage_all(workspace, readers, folder)
+            if sum(map(_weight, readers)) < SMALL_BYTES:
+                staged = [[stage(reader, Share(), folder)] for reader in readers]
+            else:
+                staged = stage_on_executors(workspace, readers, folder)
         return [_reading(reader, shares) for reader, shares in zip(readers, staged, strict=True)]
     except UserError:
         shutil.rmtree(folder, ignore_errors=True)
         raise
 
 
-def stage_all(workspace: Workspace, readers: list[Reader], folder: Path) -> list[list[Staged]]:
+def stage_on_executors(
+    workspace: Workspace, readers: list[Reader], folder: Path
+) -> list[list[Staged]]:
     """The results of each reader's shares. A file that dominates the input gets several."""
     sizes = [_weight(reader) for reader in readers]
-    if sum(sizes) < SMALL_BYTES:
-        return [[stage(reader, Share(), folder)] for reader in readers]
     context = workspace.spark.sparkContext
     tasks = []
     for index in sorted(range(len(readers)), key=lambda index: -sizes[index]):
@@ -176,14 +179,7 @@ def _attempt(
 
 def _reading(reader: Reader, shares: list[Staged]) -> Reading:
     tally = sum((tally for tally, _ in shares), Tally())
-    rejected = sum(tally.rejected.values())
-    if rejected > tally.read - rejected - tally.filtered.get("empty row", 0):
-        reasons = sorted(tally.rejected.items(), key=lambda item: -item[1])[:3]
-        raise UserError(
-            f"{reader.input.label}: read as {reader.source.name}, {rejected:,} of its "
-            f"{tally.read:,} rows are faulty "
-            f"({'; '.join(f'{reason}: {count:,}' for reason, count in reasons)}). "
-            "Correct the file, or leave it out."
-        )
+    with naming(reader.input.label):
+        check_rejected_share(reader, tally, 0.5)
     runs = [run for _, runs in shares for run in runs]
     return Reading(reader.input.label, reader.source.name, int(reader.source.rank), tally, runs)

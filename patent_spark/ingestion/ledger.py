@@ -128,8 +128,8 @@ def locked(workspace: Workspace) -> Iterator[None]:
 
 
 def _file_entry(readings: list[dict[str, Any]], **rest: Any) -> FileEntry:
-    parsed = [
-        Reading(**r | {"tally": Tally(**r["tally"]), "runs": [Run(**run) for run in r["runs"]]})
-        for r in readings
-    ]
-    return FileEntry(readings=parsed, **rest)
+    return FileEntry(readings=[_reading(**reading) for reading in readings], **rest)
+
+
+def _reading(tally: dict[str, Any], runs: list[dict[str, Any]], **rest: Any) -> Reading:
+    return Reading(tally=Tally(**tally), runs=[Run(**run) for run in runs], **rest)

@@ -17,7 +17,7 @@ from patent_spark.ingestion.merging import Facts
 from patent_spark.ingestion.overrides import load_overrides
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
-from patent_spark.platform.tables import Table, stamped
+from patent_spark.platform.tables import Table, session_settings, stamped
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records import kinds, schemas
 
@@ -29,6 +29,12 @@ ASSEMBLY_VERSION = 1
 # New facts beyond this share of all touch so many files that writing afresh is quicker.
 MAX_MERGE_SHARE = 0.2
 BATCH_ROWS = 16_384
+WRITING = {
+    # Updating one row rewrites its file.
+    "spark.sql.files.maxRecordsPerFile": "50000",
+    # Facts that change no row yet must still move the stamp, or every rerun would try again.
+    "spark.databricks.delta.skipRecordingEmptyCommits": "false",
+}
 
 
 @dataclass(frozen=True)
@@ -66,7 +72,7 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
         if same_basis and not new:
             continue
         spark = workspace.spark
-        with step(f"Writing {target.name}"):
+        with step(f"Writing {target.name}"), session_settings(spark, WRITING):
             if same_basis and _rows(new) <= MAX_MERGE_SHARE * _rows(runs):
                 keys = keys_of(new)
                 rows = _assembled(spark, target, key_ranges(runs, keys), context)

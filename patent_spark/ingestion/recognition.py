@@ -1,5 +1,6 @@
 """Finds the files under some paths, and tells from its content what each one is."""
 
+import re
 import zipfile
 from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
@@ -144,6 +145,8 @@ def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
     opening = head.removeprefix(BOM_UTF8).lstrip()[:1]
     if not opening:
         raise UnrecognisedError("it is empty. Download or export it again, or leave it out.")
+    if re.match(rb"\W*\[\s*\{", head[:100]):
+        raise UnrecognisedError("it is one JSON array. Save it as JSON Lines, one object a line.")
     if opening == b"{":
         return [json_lines.JsonLinesReader(file, _source(json_lines.headers(file)))]
     if reader := (xml_records if opening == b"<" else delimited).recognise(file, head):

@@ -7,6 +7,7 @@ from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
 
 MAX_LISTED = 20
+VERDICTS = {"filtered": "filtered", "rejected": "rejected", "blanked": "kept with a remark"}
 DATE_NOTES = {
     "patents": "patents have no filing date, because the one given does not fit the grant date",
     "conveyances": "conveyance rows have no possible execution date, and use the recorded date",
@@ -36,9 +37,9 @@ def say_intake(intake: Intake) -> None:
     ]
     say_table([["Source", "Files", "Rows read", "Kept", "Filtered", "Rejected"], *rows])
     for name, source in sources.items():
-        for verdict in ("filtered", "rejected", "blanked"):
+        for verdict, words in VERDICTS.items():
             for reason, count in source[verdict].items():
-                say(f"  {name}: {count:,} {verdict} ({reason})")
+                say(f"  {name}: {count:,} {words} ({reason})")
 
 
 def say_tables(workspace: Workspace) -> None:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -24,7 +25,7 @@ from patent_spark.records.arrays import (
 from patent_spark.records.dates import FIRST_PATENT, parse_dates, plausible
 
 MAX_FIELD_BYTES = 1 << 20
-Mask = pa.Array | np.ndarray
+Mask: TypeAlias = pa.Array | np.ndarray
 
 
 @dataclass
@@ -112,19 +113,13 @@ class Rows:
         """A column of lists, or of texts in which the pattern `separator` divides the items."""
         if pa.types.is_nested(self.column(name).type):
             return self.lists(name)
-        return tidy_lists(pc.split_pattern_regex(self.text(name), separator))
-
-    def integers(self, name: str) -> pa.Array:
-        """Whole numbers from 0 up, however a spreadsheet wrote them, and null for the rest."""
-        text = self.text(name)
-        if not pc.all(pc.ascii_is_decimal(text), min_count=0).as_py():
-            text = pc.replace_substring_regex(text, r"[.,]00?$|[,.'\s\x{a0}\x{202f}](\d{3})", r"\1")
-            text = only(text, pc.ascii_is_decimal(text))
-        return only(text, pc.less(pc.binary_length(text), 16)).cast(pa.int64())
+        # A name pasted from a web page must be the same name as one that was typed.
+        text = pc.replace_substring(pc.utf8_normalize(self.text(name), "NFC"), "\xa0", " ")
+        return tidy_lists(pc.split_pattern_regex(text, separator))
 
     def counts(self, name: str) -> pa.Array:
         """Small whole numbers. What is none is blanked and counted."""
-        values = self.integers(name)
+        values = numbers.whole_numbers(self.text(name))
         values = only(values, pc.less(values, 10**6)).cast(pa.int32())
         self._note_blanks(name, values, f"{name} is no count")
         return values
@@ -172,7 +167,7 @@ class Rows:
             self.filtered[reason] += int(hit.sum())
 
     def note(self, mask: Mask, reason: str) -> None:
-        """These rows are kept, but lack a value."""
+        """These rows are kept, but lack a value or deserve another remark."""
         self._blanked.append((reason, flags(mask)))
 
     def emit(self, part: str, where: Mask | None = None, **columns: pa.Array) -> None:

@@ -91,7 +91,7 @@ Source = TableSource | XmlSource
 
 def header_key(header: str) -> str:
     """`Patent No.`, `patent_no` and `Patent #` are one header."""
-    return re.sub(r"[\W_]", "", header.replace("#", "no").casefold())
+    return re.sub(r"[\W_]", "", header.replace("#", "no").casefold()).replace("licenc", "licens")
 
 
 @cache

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Reader, Share
 from patent_spark.ingestion.ledger import Run, Tally
 from patent_spark.ingestion.recognition import naming
@@ -19,6 +20,8 @@ RUN_BYTES = 48 << 20
 # Each row group of a sorted run covers a narrow range of keys, and can be read alone.
 ROW_GROUPS = 24
 MIN_GROUP_ROWS = 2048
+# If next to none of this many rows is sound, the rest of the file is not waited for.
+HOPELESS_ROWS = 100_000
 REPETITIVE = ["convey_text", "source_file", "reason"]
 
 
@@ -27,12 +30,12 @@ def converted(reader: Reader, share: Share) -> Iterator[Rows]:
     source = reader.source
     assert source.convert is not None
     for block in reader.blocks(share):
-        names = block.table.column_names
-        is_table = isinstance(source, TableSource)
-        headers = source.columns(names) if is_table else {name: name for name in names}
-        rows = Rows(block, headers, reader.input.settings.date_order)
-        if is_table:
+        names, order = block.table.column_names, reader.input.settings.date_order
+        if isinstance(source, TableSource):
+            rows = Rows(block, source.columns(names), order)
             rows.drop_empty()
+        else:
+            rows = Rows(block, {name: name for name in names}, order)
         source.convert(rows)
         yield rows
 
@@ -46,6 +49,8 @@ def stage(reader: Reader, share: Share, folder: Path) -> tuple[Tally, list[Run]]
             rejects = rows.rejects()
             reasons = Counter(reason for reason, _ in rejects)
             tally += Tally(rows.kept(), rows.filtered, reasons, rows.blanked())
+            if tally.read > HOPELESS_ROWS:
+                check_rejected_share(reader, tally, 0.99)
             if rejects:
                 pending["rejects"].append(_reject_rows(reader.input.label, rejects))
             for part, facts in rows.facts():
@@ -54,6 +59,17 @@ def stage(reader: Reader, share: Share, folder: Path) -> tuple[Tally, list[Run]]
                 if sum(table.nbytes for table in pending[part]) > RUN_BYTES:
                     runs.append(_write_run(folder, part, pending.pop(part)))
     return tally, runs + [_write_run(folder, part, tables) for part, tables in pending.items()]
+
+
+def check_rejected_share(reader: Reader, tally: Tally, most: float) -> None:
+    """A file that is mostly faulty was misread or is the wrong file."""
+    rejected, rows = sum(tally.rejected.values()), tally.read - tally.filtered.get("empty row", 0)
+    if rejected > most * rows:
+        reasons = "; ".join(f"{why}: {n:,}" for why, n in Counter(tally.rejected).most_common(3))
+        raise UserError(
+            f"read as {reader.source.name}, {rejected:,} of {rows:,} rows are faulty ({reasons}). "
+            "Correct the file, or leave it out."
+        )
 
 
 def _reject_rows(label: str, rejects: list[tuple[str, str]]) -> pa.Table:

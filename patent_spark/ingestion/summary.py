@@ -38,7 +38,7 @@ def holdings(workspace: Workspace) -> dict[str, Any]:
               "kept": 2310,
               "filtered": {"empty row": 2},               # on purpose, by reason
               "rejected": {"no US patent number": 4},     # in the table `rejects`
-              "blanked": {"impossible filing date": 1},   # values of kept rows, made null
+              "blanked": {"impossible filing date": 1},   # kept rows with a value set aside
             },
           },
           "holds": ["patents", "filing dates", "abstracts", "CPC", "conveyances"],

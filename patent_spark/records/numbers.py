@@ -3,6 +3,7 @@
 Every function takes an Arrow array of any plain type and gives null for what is no such number.
 """
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -77,6 +78,18 @@ def publication_ids(values: pa.Array) -> pa.Array:
     return _normalise(values, plain, spelled_out)
 
 
+def whole_numbers(values: pa.Array) -> pa.Array:
+    """Integers from 0 up, written as `1200`, `1,200` or `1200.0`."""
+
+    def spelled_out(text: pa.Array) -> pa.Array:
+        text = _without_exponent(pc.utf8_upper(pc.utf8_normalize(text, "NFKC")))
+        text = pc.replace_substring_regex(text, r"[.,]00?$|[,.'\s](\d{3})", r"\1")
+        return only(text, pc.ascii_is_decimal(text))
+
+    digits = _normalise(values, lambda text: text, spelled_out)
+    return _with_length(digits, 1, 15).cast(pa.int64())
+
+
 def is_foreign(values: pa.Array) -> pa.Array:
     """Whether a number carries another office's code, as `EP1234567` and `PCT/US01/04923` do."""
     text = pc.utf8_upper(as_text(values))
@@ -86,7 +99,7 @@ def is_foreign(values: pa.Array) -> pa.Array:
 
 def cpc_codes(values: pa.Array) -> pa.Array:
     """`h04l 9/0844` gives `H04L9/0844`."""
-    return map_distinct(as_text(values), lambda code: "".join(code.split()).upper(), pa.string())
+    return pc.replace_substring(pc.ascii_upper(as_text(values)), " ", "")
 
 
 def patent_keys(ids: pa.Array) -> pa.Array:
@@ -123,12 +136,23 @@ def _normalise(
 
 def _compact(text: pa.Array) -> pa.Array:
     """Upper case, without the country, words such as `Patent No.`, separators and `.0`."""
-    text = pc.utf8_upper(pc.utf8_normalize(text, "NFKC"))
-    # A spreadsheet's 7.65E+06 has lost digits, and must not be read as patent 765 of kind E.
-    text = only(text, pc.invert(pc.match_substring_regex(text, r"^\d[.,]\d+E")))
+    text = _without_exponent(pc.utf8_upper(pc.utf8_normalize(text, "NFKC")))
     text = pc.replace_substring_regex(text, r"[.,]00?$|[\s,.'’\"=#\p{Pd}]", "")  # noqa: RUF001
     words = r"^(?:US)?(?:PAT(?:ENT)?|APP(?:L|LICATION)?|SER(?:IAL)?)?(?:NO|NUMBER)?"
     return pc.replace_substring_regex(text, words, "", max_replacements=1)
+
+
+def _without_exponent(text: pa.Array) -> pa.Array:
+    """A spreadsheet's 7.650331E+06 is a number, but its 7.65E+06 has lost digits and is none."""
+
+    def in_full(written: str) -> str | None:
+        digits, _, exponent = re.sub("[.,+]", "", written).partition("E")
+        length = int(exponent) + 1
+        return digits[:length] if len(digits.rstrip("0")) <= length <= len(digits) else None
+
+    scientific = flags(pc.match_substring_regex(text, r"^\d([.,]\d+E\+?|E\+)\d\d?$"))
+    full = map_distinct(text.filter(scientific), in_full, pa.string())
+    return pc.replace_with_mask(text, scientific, full)
 
 
 def _with_length(text: pa.Array, least: int, most: int) -> pa.Array:

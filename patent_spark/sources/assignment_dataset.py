@@ -7,7 +7,7 @@ from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records.arrays import flags
 from patent_spark.records.dates import FIRST_CONVEYANCE
-from patent_spark.records.numbers import application_ids, patent_ids, publication_ids
+from patent_spark.records.numbers import application_ids, patent_ids, publication_ids, whole_numbers
 
 
 def records(rows: Rows) -> None:
@@ -18,6 +18,7 @@ def record_columns(rows: Rows, key: pa.Array) -> dict[str, pa.Array]:
     """What a record says of itself, here and in the XML from which this dataset is made."""
     purged = rows.is_yes("purge_in")
     recorded_on = rows.required_dates("record_dt", "recorded date", FIRST_CONVEYANCE, purged)
+    rows.note(purged, "purged, so left out of the table")
     return {
         "key": key,
         "convey_text": rows.text("convey_text"),
@@ -64,18 +65,40 @@ def found_numbers(rows: Rows) -> None:
 
 
 def _record_keys(rows: Rows) -> pa.Array:
-    key = rows.integers("rf_id")
+    key = whole_numbers(rows.text("rf_id"))
     rows.reject(key.is_null(), "rf_id is no number")
     return key
 
 
+def _has_a_number(found: set[str], width: int) -> bool:
+    """BigQuery's JSON leaves out null fields, so no one number can be required."""
+    return len(found) > 1
+
+
+RANK = Rank.ASSIGNMENT_DATASET
 SOURCES = [
-    TableSource(f"Assignment dataset {name}", convert, Rank.ASSIGNMENT_DATASET, required, optional)
-    for name, convert, required, optional in (
-        ("records", records, "rf_id convey_text record_dt", "last_update_dt purge_in"),
-        ("assignors", assignors, "rf_id or_name exec_dt", ""),
-        ("assignees", assignees, "rf_id ee_name", ""),
-        ("properties", properties, "rf_id grant_doc_num", "appno_doc_num pgpub_doc_num"),
-        ("numbers", found_numbers, "rf_id appno_doc_num grant_doc_num admin_pat_no_for_appno", ""),
-    )
+    TableSource(
+        "Assignment dataset records",
+        records,
+        RANK,
+        "rf_id convey_text record_dt",
+        "last_update_dt purge_in",
+    ),
+    TableSource("Assignment dataset assignors", assignors, RANK, "rf_id or_name exec_dt"),
+    TableSource("Assignment dataset assignees", assignees, RANK, "rf_id ee_name"),
+    TableSource(
+        "Assignment dataset properties",
+        properties,
+        RANK,
+        "rf_id",
+        "grant_doc_num appno_doc_num pgpub_doc_num",
+        accepts=_has_a_number,
+    ),
+    TableSource(
+        "Assignment dataset numbers",
+        found_numbers,
+        RANK,
+        "rf_id error",
+        "appno_doc_num grant_doc_num admin_pat_no_for_appno",
+    ),
 ]

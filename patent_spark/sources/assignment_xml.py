@@ -10,7 +10,7 @@ from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, XmlSource
 from patent_spark.records.arrays import as_lists, flags
 from patent_spark.records.dates import FIRST_CONVEYANCE, earliest_dates, parse_dates, plausible
-from patent_spark.records.numbers import application_ids, patent_ids, publication_ids
+from patent_spark.records.numbers import application_ids, patent_ids, publication_ids, whole_numbers
 from patent_spark.sources.assignment_dataset import record_columns
 
 # The dataset's name for each element of a record's heading.
@@ -68,7 +68,7 @@ def _numbers(listed: Any) -> dict[str, str]:
 
 
 def records(rows: Rows) -> None:
-    reel, frame = rows.integers("reel_no"), rows.integers("frame_no")
+    reel, frame = whole_numbers(rows.text("reel_no")), whole_numbers(rows.text("frame_no"))
     possible = flags(pc.and_(pc.less(reel, 10**7), pc.less(frame, FRAMES_PER_REEL)))
     rows.reject(~possible, "no reel and frame")
     heading = record_columns(rows, pc.add(pc.multiply(reel, FRAMES_PER_REEL), frame))

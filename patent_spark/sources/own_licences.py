@@ -12,21 +12,19 @@ from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.platform.arrays import list_items
 from patent_spark.records.arrays import as_lists, flags, only
 from patent_spark.records.dates import FIRST_CONVEYANCE
+from patent_spark.records.kinds import plain_text
 from patent_spark.records.numbers import application_ids, is_foreign, patent_ids, publication_ids
 from patent_spark.sources import own_patents
 
 TEXT = "LICENSE (OWN RECORDS)"
-LICENSE_DATE = "|".join(
-    name.replace("LICENSE", spelling)
-    for name in ("LICENSE_date", "LICENSEd_on", "date_LICENSEd", "date_of_LICENSE")
-    + ("LICENSEd_date", "LICENSE_effective_date", "LICENSE_start_date", "LICENSE_signed")
-    for spelling in ("license", "licence")
+LICENSE_DATE = (
+    "license_date|licensed_on|date_licensed|date_of_license|licensed_date"
+    "|license_effective_date|license_start_date|license_signed"
 )
 OTHER_DATE = (
     "date|effective_date|agreement_date|execution_date|executed_on|date_executed|date_signed"
     "|signed|signed_on|deal_date|start_date|licensing_date"
 )
-LICENSEE = "licensee|licencee|licensee_name|licensees|licensed_to|licenced_to"
 # One deal may list several patents in a cell. A comma within a number has no space after it.
 NUMBER_SEPARATOR = r"[;|\n&]|,\s+|\s+and\s+"
 
@@ -39,7 +37,7 @@ def licences(rows: Rows) -> None:
     unlicensed &= is_portfolio
     dates = rows.required_dates(date_column, "licence date", FIRST_CONVEYANCE, exempt=unlicensed)
     if is_portfolio:
-        own_patents.patents(rows, unlicensed)
+        own_patents.emit_patents(rows, unlicensed)
     properties = _properties(rows, ~unlicensed)
     licensees = rows.split("licensee", own_patents.NAME_SEPARATOR)
     rows.emit(
@@ -82,8 +80,9 @@ def _properties(rows: Rows, licensed: np.ndarray) -> pa.Array:
 def _keys(*columns: pa.Array) -> pa.Array:
     """From the content, so that the same licence in a later file is the same record."""
     facts = zip(*(column.to_pylist() for column in columns), strict=True)
-    digests = (hashlib.blake2b(repr(fact).casefold().encode(), digest_size=7) for fact in facts)
-    return pa.array([FIRST_OWN_KEY + int(digest.hexdigest(), 16) for digest in digests], pa.int64())
+    texts = (plain_text(" ".join(map(str, fact))) for fact in facts)
+    digests = (hashlib.blake2b(text.encode(), digest_size=7).hexdigest() for text in texts)
+    return pa.array([FIRST_OWN_KEY + int(digest, 16) for digest in digests], pa.int64())
 
 
 def _is_about_licences(found: set[str], width: int) -> bool:
@@ -97,7 +96,7 @@ SOURCES = [
         licences,
         Rank.OWN,
         own_patents.NUMBER,
-        f"{LICENSE_DATE} {OTHER_DATE} {LICENSEE} {own_patents.COLUMNS}",
+        f"{LICENSE_DATE} {OTHER_DATE} {own_patents.COLUMNS}",
         handmade=True,
         accepts=_is_about_licences,
     )

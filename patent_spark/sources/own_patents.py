@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from patent_spark.ingestion.documents import emit_documents
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
-from patent_spark.records.arrays import flags, map_distinct, tidy_lists
+from patent_spark.platform.arrays import list_items
+from patent_spark.records.arrays import distinct_lists, flags, map_distinct, tidy_lists, value_codes
 from patent_spark.records.numbers import application_ids, cpc_codes, patent_ids, publication_ids
 
 NUMBER = (
@@ -28,7 +29,8 @@ CONTENT = (
     "citation_count|backward_citations|num_citations"
 )
 COLUMNS = (
-    f"{GRANT_DATE} {CONTENT} {APPLICATION} inventors|inventor publication_id "
+    f"{GRANT_DATE} {CONTENT} {APPLICATION} inventors|inventor publication_id date "
+    "licensee|licensee_name|licensees|licensed_to "
     "filing_date|application_date|date_filed|filed|filed_on|file_date"
 )
 CPC_CODE = re.compile(r"\b[A-HY]\d\d(?:[A-Z](?:\s*\d{1,4}/\d{2,6})?)?")
@@ -36,7 +38,12 @@ CPC_CODE = re.compile(r"\b[A-HY]\d\d(?:[A-Z](?:\s*\d{1,4}/\d{2,6})?)?")
 NAME_SEPARATOR = r"""[;|\n]|^\[["']?|["']?\]$|["'], *["']"""
 
 
-def patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
+def patents(rows: Rows) -> None:
+    rows.note(rows.text("licensee").is_valid(), "licensee unused, for lack of a `license date`")
+    emit_patents(rows)
+
+
+def emit_patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
     """`only_patent` is false for rows that also give a licence, and so stay without a grant."""
     numbers = rows.text("patent_number")
     undated = flags(rows.text("grant_date").is_null())
@@ -61,21 +68,31 @@ def patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
         filing_date=rows.dates("filing_date", "filing date"),
         title=rows.text("title"),
         abstract=rows.text("abstract"),
-        cpc=tidy_lists(codes, cpc_codes),
-        assignees=rows.split("assignees", NAME_SEPARATOR),
-        inventors=rows.split("inventors", NAME_SEPARATOR),
+        cpc=_pooled(tidy_lists(codes, cpc_codes), numbers),
+        assignees=_pooled(rows.split("assignees", NAME_SEPARATOR), numbers),
+        inventors=_pooled(rows.split("inventors", NAME_SEPARATOR), numbers),
         claim_count=rows.counts("claim_count"),
         citation_count=rows.counts("citation_count"),
     )
 
 
-def describes_patents(found: set[str], width: int) -> bool:
-    """A number beside a date of filing alone is as likely to be a priority claim."""
-    return any(column.partition("|")[0] in found for column in f"{GRANT_DATE} {CONTENT}".split())
+def _pooled(lists: pa.Array, numbers: pa.Array) -> pa.Array:
+    """A table may repeat a patent, with one class or one owner in each row."""
+    patent_of_row = value_codes(numbers)
+    owners, items = list_items(lists)
+    order = np.argsort(patent_of_row[owners], kind="stable")
+    pooled = distinct_lists(patent_of_row[owners][order], items.take(order), len(lists))
+    return pooled.take(patent_of_row)
+
+
+def _describes_patents(found: set[str], width: int) -> bool:
+    """A bare `date` might be a licence's, and a filing date alone that of a priority claim."""
+    has_content = any(column.partition("|")[0] in found for column in CONTENT.split())
+    return "grant_date" in found or (has_content and "date" not in found)
 
 
 SOURCES = [
     TableSource(
-        "Own patents", patents, Rank.OWN, NUMBER, COLUMNS, handmade=True, accepts=describes_patents
+        "Own patents", patents, Rank.OWN, NUMBER, COLUMNS, handmade=True, accepts=_describes_patents
     )
 ]

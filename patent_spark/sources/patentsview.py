@@ -17,6 +17,7 @@ from patent_spark.records.numbers import (
 
 def patents(rows: Rows) -> None:
     key = rows.patent_keys("patent_id")
+    rows.note(rows.is_yes("withdrawn"), "withdrawn, so left out of the table")
     rows.emit(
         "patents",
         key=key,

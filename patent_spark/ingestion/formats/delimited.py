@@ -20,6 +20,7 @@ MAX_TITLE_ROWS = 30
 # A row of one field. If the parser does not report it, an open quote has swallowed it.
 END_MARK = "\x1eend\x1e"
 BOUNDARY_WINDOW = 1 << 16
+BOUNDARY_TRIES = 500
 
 
 @dataclass(frozen=True)
@@ -91,16 +92,28 @@ class DelimitedReader:
     def _last_boundary(self, data: bytes) -> int:
         """A line break may be inside quotes. It is taken to be outside if whole rows follow.
 
-        A wrong choice cannot pass unnoticed: the block before it would end in an open quote.
+        Counting quotation marks would be upset by one `5" disk` in an unquoted field, so that is
+        left for rows too long to try. A wrong choice cannot pass unnoticed: the block before it
+        would end in an open quote.
         """
-        end = len(data)
-        while (end := data.rfind(b"\n", 0, end)) > 0:
-            following = data[end + 1 : end + BOUNDARY_WINDOW].decode(errors="replace")
+        for start in islice(_line_starts_backwards(data), BOUNDARY_TRIES):
+            following = data[start : start + BOUNDARY_WINDOW].decode(errors="replace")
             rows = csv.reader(io.StringIO(following, newline=""), delimiter=self.separator)
             widths = [len(row) for row in islice(rows, 3)]
             if len(widths) == 3 and widths[0] == widths[1] == len(self.headers):
-                return end + 1
+                return start
+        quotes, end = data.count(b'"'), len(data)
+        for start in _line_starts_backwards(data):
+            quotes, end = quotes - data.count(b'"', start, end), start
+            if quotes % 2 == 0:
+                return start
         return 0
+
+
+def _line_starts_backwards(data: bytes) -> Iterator[int]:
+    end = len(data)
+    while (end := data.rfind(b"\n", 0, end)) >= 0:
+        yield end + 1
 
 
 def header_candidates(head: bytes) -> Iterator[tuple[list[str], str, int]]:

@@ -4,9 +4,10 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.delimited import MAX_TITLE_ROWS, unique_headers
@@ -35,7 +36,7 @@ class SheetReader:
         if not share.owns(0):
             return
         with _opened(self.input) as workbook:
-            cells = workbook.get_sheet_by_name(self.input.sheet or "").to_python()
+            cells = _cells(workbook, self.input.sheet or "")
         headers = unique_headers(list(map(_as_written, cells[self.header_row])))
         for start in range(self.header_row + 1, len(cells), BLOCK_ROWS):
             columns = zip(*cells[start : start + BLOCK_ROWS], strict=True)
@@ -45,11 +46,25 @@ class SheetReader:
 def first_rows(file: Input) -> dict[str, list[list[str]]]:
     """The rows of each sheet that could be its header."""
     with _opened(file) as workbook:
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
         return {
-            name: [list(map(_as_written, row)) for row in sheet.to_python(nrows=MAX_TITLE_ROWS)]
-            for name, sheet in sheets.items()
+            name: [list(map(_as_written, row)) for row in _cells(workbook, name, MAX_TITLE_ROWS)]
+            for name in workbook.sheet_names
         }
+
+
+def _cells(workbook: CalamineWorkbook, name: str, rows: int | None = None) -> list[list[Any]]:
+    """A cell merged downwards, as one date beside a deal's patents, stands in each of its rows."""
+    try:
+        sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=rows)
+    cells = sheet.to_python(nrows=rows)
+    top, left = sheet.start or (0, 0)
+    for (first, column), (last, _) in sheet.merged_cell_ranges:
+        if first >= top and cells and 0 <= column - left < len(cells[0]):
+            for row in cells[first - top + 1 : last - top + 1]:
+                row[column - left] = cells[first - top][column - left]
+    return cells
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from patent_spark.settings.ingest import IngestSettings
 
 BLOCK_BYTES = 16 << 20
 MAX_RECORD_BYTES = 256 << 20
+MAX_PACKING_RATIO = 200
 HEAD_BYTES = 1 << 20
 GZIP = b"\x1f\x8b"
 DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
@@ -66,7 +67,12 @@ class Input:
             )
 
     def check_size(self, unpacked_bytes: int) -> None:
-        """Refuse more than `ingest.max_unpacked_gib`."""
+        """Refuse more than `ingest.max_unpacked_gib`, and what no real data compresses to."""
+        if unpacked_bytes > max(MAX_RECORD_BYTES, MAX_PACKING_RATIO * self.path.stat().st_size):
+            raise UserError(
+                f"it unpacks to more than {MAX_PACKING_RATIO} times its size. Check that it is "
+                "the right file, and if so unpack it first."
+            )
         if unpacked_bytes > (limit := self.settings.max_unpacked_gib) * 2**30:
             raise UserError(
                 f"it unpacks to more than {limit:g} GiB. If that is right, raise "
