@@ -1,6 +1,6 @@
 """Times each bulk reader on one file, beside DuckDB, `lxml.iterparse` or `fastavro`.
 
-`python -m benchmarks.readers [MEGABYTES]` uses files of that size (default 100) and of ten times
+`python -m benchmarks.readers [MEGABYTES]` uses files of that size (default 50) and of ten times
 it. A reader's time covers all that ingest does to a file: parse, check, normalise, sort and write
 Parquet. DuckDB copies the same columns to Parquet; the other two peers only extract the fields.
 """
@@ -25,7 +25,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 from lxml import etree
 
-from patent_spark.ingestion import intake
+from patent_spark.ingestion import reading
 from patent_spark.ingestion.formats.streams import Reader
 from patent_spark.ingestion.recognition import recognise
 from patent_spark.platform.console import progress, say_table
@@ -40,7 +40,7 @@ Peer = Callable[[Path], int]
 SAMPLE_PATENTS = 5_000
 
 
-def main(megabytes: int = 100) -> None:
+def main(megabytes: int = 50) -> None:
     """Print one row for each reader and size."""
     header = ("Reader", "MB", "Rows", "Seconds", "Cores busy", "Worker MB", "Peer", "Seconds")
     rows: list[tuple[object, ...]] = [header]
@@ -69,7 +69,7 @@ def main(megabytes: int = 100) -> None:
 def _read(workspace: Workspace, reader: Reader) -> int:
     folder = workspace.root / "facts"
     folder.mkdir(parents=True)
-    (shares,) = intake.stage_on_executors(workspace, [reader], folder)
+    (shares,) = reading.stage_on_executors(workspace, [reader], folder)
     shutil.rmtree(folder)
     return sum(tally.read for tally, _ in shares)
 

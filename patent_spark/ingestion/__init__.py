@@ -1,6 +1,7 @@
 """From source files to the Delta tables `patents`, `publications`, `conveyances` and `rejects`.
 
-    files -> recognition -> formats -> sources -> staging -> assembly -> publishing
+    intake -> recognition -> reading (formats -> sources -> staging) -> ledger
+    ledger -> facts -> merging (assembly, conveyances) -> publishing
 
 Each file is read once into *facts*: normalised rows, kept as Parquet sorted by key and listed in
 the ledger. The tables are a function of all facts, so files may arrive in any order, and a new

@@ -26,6 +26,8 @@ from patent_spark.settings.ingest import IngestSettings
 ZIP = b"PK\x03\x04"
 # In a folder, an unknown file with one of these endings is a mistake rather than a stray.
 DATA_ENDINGS = ".csv .tsv .json .jsonl .ndjson .xml .parquet .avro .xlsx .xls .ods .zip .gz"
+# Never data, although they may quote a header.
+PROSE = re.compile(r"readme.*|.*\.(md|rst|html?|py|r|sql|sh|ipynb|log)", re.IGNORECASE)
 
 
 class UnrecognisedError(UserError):
@@ -58,8 +60,11 @@ def find_files(paths: Sequence[str | Path], leave_out: Path) -> dict[Path, bool]
 def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
     """The readers for a file. Raises UserError unless it is known or a stray."""
     contents = Contents()
-    if not named and _is_hidden(path.name):
-        return Contents(skipped=[f"{path}: not a data file"])
+    if not named:
+        if _is_hidden(path.name) or PROSE.fullmatch(path.name):
+            return Contents(skipped=[f"{path}: not a data file"])
+        # One spreadsheet's encoding would garble the publishers' files beside it.
+        settings = settings.model_copy(update={"encoding": "utf-8"})
     with naming(str(path)):
         inputs = _inputs(Input(path, settings))
     for file in inputs:
@@ -91,7 +96,7 @@ def naming(label: str) -> Iterator[None]:
     except UnicodeError as error:
         raise UserError(
             f"{label}: it is not {getattr(error, 'encoding', 'readable')} text. Save it as UTF-8, "
-            "or name its encoding, as in --set ingest.encoding=cp1252."
+            "or give its own path and its encoding, as in --set ingest.encoding=cp1252."
         ) from None
     except (pa.ArrowException, OSError) as error:
         cause = str(error).partition("\n")[0][:200]
@@ -154,7 +159,7 @@ def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
     if b"\0" in head:
         raise UnrecognisedError(
             "it is no known binary format and no UTF-8 text. If it is text, save it as UTF-8 or "
-            "name its encoding, as in --set ingest.encoding=utf-16."
+            "give its own path and its encoding, as in --set ingest.encoding=utf-16."
         )
     raise _unrecognised([cells for cells, _, _ in delimited.header_candidates(head)])
 

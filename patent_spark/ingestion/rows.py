@@ -171,7 +171,7 @@ class Rows:
         self._blanked.append((reason, flags(mask)))
 
     def emit(self, part: str, where: Mask | None = None, **columns: pa.Array) -> None:
-        """Facts about the rows that are kept. `assembly` lists the parts and their columns."""
+        """Facts about the rows that are kept. `merging` says what a `part` is."""
         chosen = np.ones(len(self), bool) if where is None else flags(where)
         self._emitted.append((part, pa.table(columns), chosen))
 

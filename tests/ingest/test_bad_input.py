@@ -63,7 +63,12 @@ def test_a_bad_file_stops_all_and_leaves_nothing(ingest, workspace, tmp_path, co
 def test_strays_are_listed_and_skipped(ingest, tmp_path):
     write(tmp_path / "g_patent.csv", HEADER, *GOOD)
     write(tmp_path / "assignment_conveyance.csv", "rf_id,convey_ty,employer_assign", "1,merger,0")
-    strays = {"README.md": b"# Data", ".DS_Store": b"\0\0\0\1", "~$a.xlsx": b"", "a.pdf": b"%PDF\0"}
+    strays = {
+        "README.md": b"| patent_id | patent_date |\n|--|--|",
+        ".DS_Store": b"\0\0\0\1",
+        "~$a.xlsx": b"",
+        "a.pdf": b"%PDF\0",
+    }
     for name, content in strays.items():
         (tmp_path / name).write_bytes(content)
 

@@ -118,6 +118,13 @@ def test_another_encoding_is_named_and_then_read(ingest, tmp_path, encoding):
     assert picked(ingest(path, encoding=encoding).patents, *HEADER) == EXPECTED
 
 
+def test_the_encoding_is_that_of_the_files_that_are_named(ingest, tmp_path):
+    write(tmp_path / "in/g_patent.csv", "patent_id,patent_date,patent_title", "1,2010-01-19,café")
+    (own := tmp_path / "in/own.csv").write_bytes(PLAIN.decode().encode("cp1252"))
+    titles = picked(ingest(own.parent, own, encoding="cp1252").patents, "title")
+    assert titles == ["café", *(row[2] for row in ROWS)]
+
+
 def test_a_stray_byte_in_an_official_file_loses_no_row(ingest, tmp_path):
     (path := tmp_path / "a.tsv").write_bytes(
         b"patent_id\tpatent_date\tpatent_title\n1\t20100119\t\xe9\n"
