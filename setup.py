@@ -51,6 +51,7 @@ setup(
         "wheel",
     ],
     extras_require={
+        "bench": ["duckdb", "lifelines", "pycox"],
         "dev": ["duckdb", "hypothesis", "mypy", "openpyxl", "pytest", "ruff", "types-PyYAML", "uv"],
     },
 )

@@ -8,6 +8,7 @@ from patent_spark.platform.spark import spark_session
 from patent_spark.platform.workspace import Workspace
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])  # workers import tests.support
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -12,6 +12,19 @@ def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
+def without_views(table: pa.Table) -> pa.Table:
+    """Plain strings and bytes in place of view types, which many of Arrow's functions lack."""
+
+    def plain(kind: pa.DataType) -> pa.DataType:
+        if pa.types.is_list(kind):
+            return pa.list_(plain(kind.value_type))
+        if pa.types.is_dictionary(kind):
+            return plain(kind.value_type)
+        return {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}.get(kind, kind)
+
+    return table.cast(pa.schema([(field.name, plain(field.type)) for field in table.schema]))
+
+
 def pack_vectors(vectors: np.ndarray) -> pa.Array:
     """Each row as bytes of half-precision values, which stream faster than lists of floats."""
     limit = np.finfo(np.float16).max

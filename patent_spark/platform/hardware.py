@@ -1,5 +1,8 @@
 """Which device and precision suit this machine."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 
@@ -8,6 +11,17 @@ def best_device(index: int = 0) -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda", index % torch.cuda.device_count())
     return torch.device("cpu")
+
+
+@contextmanager
+def at_most_threads(limit: int) -> Iterator[None]:
+    """Small tensors gain nothing from threads, and on a busy machine lose tenfold waiting."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(max(1, min(before, limit)))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

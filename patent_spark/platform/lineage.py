@@ -58,6 +58,9 @@ def pin(workspace: Workspace, table: str, settings: Settings) -> Commit:
     commit = workspace.table(table).last_commit()
     command = WRITTEN_BY[table]
     if commit is None:
+        # Name the earliest stage that is missing, not the last.
+        for earlier in list(WRITTEN_BY)[: list(WRITTEN_BY).index(table)]:
+            pin(workspace, earlier, settings)
         raise UserError(
             f"{workspace.root} has no {table} table. Run `patent-spark {command}` first"
             + (f", on files that hold {table}." if command == "ingest" else ".")

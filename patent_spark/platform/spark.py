@@ -49,10 +49,17 @@ def spark_session(log_file: Path) -> SparkSession:
         for jar in jars:
             jvm.Thread.currentThread().getContextClassLoader().addURL(jvm.java.net.URL(jar))
         if local:
+            jvm.org.apache.spark.util.Utils.setCustomHostname("127.0.0.1")
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         else:
             _append(conf, "spark.jars", jars)
         return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def loopback_interface() -> str:
+    """`lo` on Linux, `lo0` on macOS."""
+    interfaces = psutil.net_if_addrs().items()
+    return next(str(name) for name, own in interfaces if any(a.address == "127.0.0.1" for a in own))
 
 
 def task_slots(spark: SparkSession) -> int | None:

@@ -71,7 +71,10 @@ class Table:
         import pyarrow as pa
         from deltalake import QueryBuilder
 
-        return pa.table(QueryBuilder().register("t", self.open(version)).execute(sql).read_all())
+        from patent_spark.platform.arrays import without_views
+
+        rows = QueryBuilder().register("t", self.open(version)).execute(sql).read_all()
+        return without_views(pa.table(rows))
 
     def read(self, spark: "SparkSession", version: int | None = None) -> "DataFrame":
         """The table, pinned to `version` if one is given."""

@@ -41,6 +41,7 @@ class Workspace:
         """Make the folder and stamp it with the format version."""
         if not self.exists():
             write_json(self._stamp, {"format_version": FORMAT_VERSION})
+        self.log_file.parent.mkdir(parents=True, exist_ok=True)
 
     def table(self, name: str) -> Table:
         """The Delta table `tables/NAME`, which need not exist yet."""

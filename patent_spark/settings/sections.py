@@ -89,8 +89,8 @@ class FeatureSettings(Section):
 class NetworkSettings(Section):
     """The sizes that the three neural models share."""
 
-    encoder: Annotated[Widths, Field(min_length=1)] = (128,)
-    head: Widths = (64,)
+    encoder: Annotated[Widths, Field(min_length=1)] = (64,)
+    head: Widths = (32,)
     cpc_width: PositiveInt = 16
     assignee_width: PositiveInt = 16
     dropout: Share = 0.3
@@ -138,8 +138,8 @@ class TrainSettings(Section):
     backend: Literal["horovod", "torch"] = "horovod"
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 42
     batch_size: PositiveInt | None = None
-    learning_rate: PositiveFloat = 2e-3
-    weight_decay: NonNegativeFloat = 1e-4
+    learning_rate: PositiveFloat = 1e-3
+    weight_decay: NonNegativeFloat = 2e-3
     max_epochs: PositiveInt = 50
     patience: PositiveInt = 5
     censored_per_event: PositiveFloat | None = 8.0

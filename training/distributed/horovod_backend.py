@@ -8,10 +8,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 from unittest.mock import patch
 
-import psutil
 import torch
 
 from patent_spark.errors import UserError
+from patent_spark.platform.spark import loopback_interface
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ def launch(
             lambda: work(HorovodTeam()),
             num_proc=workers,
             use_gloo=True,
-            nics={_loopback_interface()} if local else None,
+            nics={loopback_interface()} if local else None,
             env={key: os.environ.get(key, value) for key, value in RANK_ENVIRONMENT.items()},
             executable=sys.executable if local else spark.sparkContext.pythonExec,
             start_timeout=START_TIMEOUT_SECONDS,
@@ -79,11 +79,6 @@ def launch(
             verbose=0,
         )
     return results
-
-
-def _loopback_interface() -> str:
-    interfaces = psutil.net_if_addrs().items()
-    return next(str(name) for name, own in interfaces if any(a.address == "127.0.0.1" for a in own))
 
 
 def _listen_on_loopback(stack: ExitStack) -> None:

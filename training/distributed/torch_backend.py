@@ -1,6 +1,8 @@
 """The same training through Spark's `TorchDistributor`, with no Horovod."""
 
 import datetime
+import logging
+import os
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
 from typing import TYPE_CHECKING, TextIO, TypeVar
@@ -8,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO, TypeVar
 import torch
 import torch.distributed as dist
 
+from patent_spark.platform.spark import loopback_interface
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -49,7 +52,16 @@ def launch(
     """What `work` returned on rank 0. Ranks print to `output`; Spark's messages go to `log`."""
     from pyspark.ml.torch.distributor import TorchDistributor
 
+    interface = loopback_interface() if spark.sparkContext.master.startswith("local") else None
+    use_gpu = spark.sparkContext.getConf().contains("spark.task.resource.gpu.amount")
+
+    def rank() -> T:
+        if interface:
+            os.environ["GLOO_SOCKET_IFNAME"] = interface
+        return work(TorchTeam())
+
     with redirect_stdout(output), redirect_stderr(log):
-        distributor = TorchDistributor(workers, local_mode=False, use_gpu=False)
-        result: T = distributor.run(lambda: work(TorchTeam()))
+        distributor = TorchDistributor(workers, local_mode=False, use_gpu=use_gpu)
+        distributor.logger.setLevel(logging.WARNING)
+        result: T = distributor.run(rank)
     return [result]

@@ -40,7 +40,7 @@ def read_cohort(features: Table, version: int, split: str = "test") -> Cohort:
 
     def owner_ids(table: pa.Table) -> np.ndarray:
         return look_up(
-            whole(table["owner"]).cast(pa.string()),
+            whole(table["owner"]),
             lambda name: ids.setdefault(owner_key(name), len(ids)),
         )
 

@@ -20,7 +20,7 @@ from training.licensing.objectives import Objective
 from training.licensing.optimiser import TeamAdam
 
 STEPS_PER_EPOCH = 100  # what the default batch size aims at
-BATCH_SIZES = (64, 2048)
+BATCH_SIZES = (64, 4096)
 VALIDATION_SAMPLE_FACTOR = 3
 MIN_BFLOAT16_WEIGHTS = 200_000  # in a smaller encoder, converting costs more than it saves
 

@@ -13,12 +13,13 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 import patent_spark
-from patent_spark.licensing.features.featuriser import COUNTS, Featuriser
+from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.features.stage import featuriser_file
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.study import Study, model_folder
 from patent_spark.platform.files import new_folder
 from patent_spark.platform.workspace import Workspace
+from patent_spark.records.schemas import PATENTS
 from training.tracking import Tracker
 
 CHAMPION = "champion"
@@ -27,18 +28,8 @@ TRANSFORMER_REQUIREMENTS = ("pydantic", "pyyaml", "sentence-transformers", "tran
 
 # Every column may be missing or null. MLflow's exact types would refuse the frames that users
 # really have: counts as floats with gaps, lists as arrays, dates as text.
-INPUT_COLUMNS = (
-    "patent_id",
-    "filing_date",
-    "grant_date",
-    "title",
-    "abstract",
-    "cpc",
-    "assignees",
-    *COUNTS,
-)
 SIGNATURE = ModelSignature(
-    Schema([ColSpec(AnyType(), name, required=False) for name in INPUT_COLUMNS]),
+    Schema([ColSpec(AnyType(), name, required=False) for name in PATENTS]),
     Schema([ColSpec("double", name) for name in PROBABILITY_COLUMNS]),
     ParamSchema([ParamSpec("as_of", "string", "")]),
 )

@@ -11,13 +11,17 @@ from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.horizons import HORIZONS
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.platform.files import new_folder, write_json
+from patent_spark.platform.hardware import at_most_threads
 from patent_spark.settings import Settings
 from training.distributed.team import Team
 from training.licensing.data import Split
 from training.licensing.fitting import Fitting
+from training.licensing.loop import batch_size
 from training.licensing.models import model_module
 from training.metrics.concordance import concordance_index
 from training.streaming.plan import SplitFiles
+
+PRODUCTS_PER_THREAD = 30_000_000  # multiplications in the first layer of one step
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Assignment:
         shared = Fitting(self.settings, self.shape, team, *splits)
         for name, folder in self.folders.items():
             fitting, started = replace(shared, history=[]), time.perf_counter()
-            model: FittedModel = model_module(name).fit(fitting)
+            model = fit_model(fitting, name)
             summary = {
                 "validation_c_index": _validation_c_index(fitting, model),
                 "train_seconds": round(time.perf_counter() - started, 1),
@@ -45,6 +49,14 @@ class Assignment:
                 with new_folder(folder) as partial:
                     model.to(torch.device("cpu")).save(partial)
                     write_json(partial / "training.json", summary)
+
+
+def fit_model(fitting: Fitting, name: str) -> FittedModel:
+    """Fit one model, on as many threads as its steps can keep busy."""
+    work = batch_size(fitting) * fitting.shape.text * fitting.settings.network.encoder[0]
+    with at_most_threads(work // fitting.team.size // PRODUCTS_PER_THREAD):
+        model: FittedModel = model_module(name).fit(fitting)
+    return model
 
 
 def _validation_c_index(fitting: Fitting, model: FittedModel) -> float | None:

@@ -54,11 +54,11 @@ def derive_timeline(settings: Settings, recorded: DayCounts, granted: DayCounts)
     else:
         ideal = data_end - 6 * YEAR_DAYS * DAY
         test_from = min(max(ideal, _quantile(studied, 0.6)), _quantile(studied, 0.85))
-        test_from = _round_down(test_from, studied)
+        test_from = _rounded(test_from, studied)
     validation_from = split.validation_from
     if validation_from is None:
         earlier = _between(studied, None, test_from)
-        validation_from = _round_down(_quantile(earlier, 0.8), earlier)
+        validation_from = _rounded(_quantile(earlier, 0.8), earlier)
     return Timeline(data_end, censor_on, validation_from, test_from, test_until)
 
 
@@ -82,9 +82,11 @@ def _quantile(granted: DayCounts, share: float) -> date:
     return day
 
 
-def _round_down(day: date, granted: DayCounts) -> date:
+def _rounded(day: date, granted: DayCounts) -> date:
     """Round dates keep the split, and so the fitted text encoder, still between runs."""
-    years_before = (day - granted[0][0].item()).days / YEAR_DAYS
-    if years_before >= 8:
-        return day.replace(month=1, day=1)
-    return day.replace(day=1) if years_before >= 1 else day
+    first, last = granted[0][0].item(), granted[0][-1].item()
+    if (day - first).days >= 8 * YEAR_DAYS:
+        new_year = date(day.year + (day.month > 6), 1, 1)
+        if (last - new_year).days >= YEAR_DAYS // 2:
+            return new_year
+    return day.replace(day=1) if (day - first).days >= YEAR_DAYS else day

@@ -29,7 +29,7 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
         "SELECT date_part('year', grant_date), final_event, final_days, split FROM t"
     )
     years, event, days = (column.to_numpy() for column in rows.columns[:3])
-    split = rows["split"].cast("string").combine_chunks().dictionary_encode()
+    split = rows["split"].combine_chunks().dictionary_encode()
     splits = np.array(split.dictionary.to_pylist())[split.indices.to_numpy()]
     horizons = [name for name, about in metrics["horizons"].items() if about["events"]]
     history = [

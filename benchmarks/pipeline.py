@@ -1,0 +1,130 @@
+"""The whole job by the command line: each stage's time and memory, reruns, and the loaded model."""
+
+import argparse
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from benchmarks.common import timed
+from benchmarks.duckdb_labels import count_events
+from benchmarks.quality import HEADER, against_truth
+from patent_spark.platform.console import say, say_table
+from patent_spark.platform.tables import Table
+from patent_spark.platform.workspace import Workspace
+
+COMMAND = [sys.executable, "-c", "import sys, jobs.cli; sys.exit(jobs.cli.main())"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[38_000, 380_000], help="patents")
+    parser.add_argument("--keep", type=Path, help="work in this folder, and leave the files")
+    arguments = parser.parse_args()
+    for size in arguments.sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            measure(size, Path(arguments.keep or scratch, str(size)).resolve())
+
+
+def measure(size: int, folder: Path) -> None:
+    corpus, workspace = folder / "corpus", Workspace(folder / "workspace")
+    if not corpus.exists():
+        sizes = [f"--set=simulate.patents={size}", "--set=simulate.license_rate=0.015"]
+        subprocess.run([*COMMAND, "simulate", corpus, *sizes, "--set=simulate.seed=11"], check=True)
+    say(f"{size:,} simulated patents, default settings:")
+    total, (seconds, memory) = timed(lambda: run_stages(workspace, corpus))
+    rows = [(stage, f"{seconds[stage]:.1f}", f"{memory[stage] / 2**30:.1f}") for stage in seconds]
+    whole = ("whole command", f"{total:.1f}", f"{max(memory.values()) / 2**30:.1f}")
+    say_table([("Stage", "Seconds", "Peak GiB"), *rows, whole])
+    say_table([HEADER[1:], *against_truth(workspace, corpus)])
+    say(f"  A rerun with nothing changed: {timed(lambda: run_stages(workspace, corpus))[0]:.1f} s")
+    time_loaded_model(workspace)
+
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        peer, events = timed(lambda: count_events(corpus, Path(scratch)))
+    ours = workspace.table("survival").query("SELECT count(*) FROM t WHERE final_event")[0][0]
+    both = seconds["ingest"] + seconds["label"]
+    say(
+        f"  Ingest and label: {both:.1f} s for {ours} events; DuckDB {peer:.1f} s for {events}; {both / peer:.1f} times as long"
+    )
+
+    before = embedded_texts(workspace)
+    again, _ = timed(
+        lambda: run_stages(workspace, corpus, newer_patents(workspace, size // 100, folder))
+    )
+    say(
+        f"  With {size // 100:,} more patents: {again:.1f} s; {embedded_texts(workspace, before).total():,} texts embedded"
+    )
+
+
+def run_stages(workspace: Workspace, *paths: Path) -> tuple[dict[str, float], dict[str, int]]:
+    """Seconds, and the peak of the proportional set sizes of all processes together, by stage."""
+    seconds, memory, stage = {}, defaultdict(int), "ingest"
+    command = [*COMMAND, "run", *paths, "--workspace", workspace.root]
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
+
+        def watch() -> None:
+            while job.poll() is None:
+                with contextlib.suppress(psutil.Error):
+                    family = [job, *job.children(recursive=True)]
+                    memory[stage] = max(
+                        memory[stage], sum(p.memory_full_info().pss for p in family)
+                    )
+                time.sleep(2)
+
+        threading.Thread(target=watch, daemon=True).start()
+        for line in job.stderr:
+            print(time.strftime("%X"), line, end="", file=sys.stderr)
+            if framed := re.match(r"\[\d/\d (\w+)\](?: took ([\d.]+))?", line):
+                stage = framed[1]
+                seconds[stage] = float(framed[2] or 0)
+        assert job.wait() == 0
+    return seconds, memory
+
+
+def time_loaded_model(workspace: Workspace) -> None:
+    os.environ |= {
+        "MLFLOW_TRACKING_URI": workspace.tracking_uri,
+        "MLFLOW_DISABLE_TELEMETRY": "true",
+    }
+    import mlflow
+
+    model = mlflow.pyfunc.load_model("models:/patent-spark-commercial_license@champion")
+    frame = workspace.table("patents").query("SELECT * FROM t LIMIT 30000").to_pandas()
+    one = np.median([timed(lambda i=i: model.predict(frame[i : i + 1]))[0] for i in range(50)])
+    many, _ = timed(lambda: model.predict(frame))
+    say(
+        f"  The loaded model, embedding included: {len(frame) / many:,.0f} patents/s; one patent in {1000 * one:.1f} ms"
+    )
+
+
+def newer_patents(workspace: Workspace, count: int, folder: Path) -> Path:
+    """A table of patents granted on the last day, each with a new abstract."""
+    rows = workspace.table("patents").query(
+        f"SELECT abstract, claim_count FROM t WHERE abstract IS NOT NULL LIMIT {count}"
+    )
+    added = rows.to_pandas().assign(
+        patent_id=np.arange(count) + 12_000_000, filing_date="2020-01-07", grant_date="2022-12-27"
+    )
+    added["abstract"] += " Improved."
+    added.to_csv(folder / "newer.csv", index=False)
+    return folder / "newer.csv"
+
+
+def embedded_texts(workspace: Workspace, before: Counter | None = None) -> Counter:
+    """Rows of each encoder's cache, less those that it had `before`."""
+    caches = (Table(path) for path in workspace.root.glob("embeddings/*"))
+    return Counter({cache.path.name: cache.row_count() for cache in caches}) - (before or Counter())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""Show what the workspace holds and lacks. It starts no JVM and imports nothing heavy."""
+
+import json
+
+from jobs.cli import Job, submit
+from patent_spark.errors import UserError
+from patent_spark.ingestion.summary import holdings
+from patent_spark.licensing.labels.funnel import split_rows
+from patent_spark.licensing.study import Study
+from patent_spark.platform.console import say, say_table, short_path
+from patent_spark.platform.lineage import pin, require_current
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
+
+
+def run(job: Job) -> None:
+    workspace = job.workspace
+    if not workspace.exists():
+        say(f"{workspace.root} holds nothing yet. Start with `patent-spark run PATH`.")
+        return
+    say(f"Workspace {workspace.root}")
+    _tables(workspace)
+    held = holdings(workspace)
+    say(f"Holds: {', '.join(held['holds']) or 'nothing'} (from {held['files']:,} files)")
+    say(f"Lacks: {', '.join(held['lacks']) or 'nothing'}")
+    _labels(workspace)
+    _models(workspace)
+    say(_next_step(workspace))
+
+
+def _tables(workspace: Workspace) -> None:
+    tables = [workspace.table(path.name) for path in sorted(workspace.root.glob("tables/*"))]
+    rows = [(t.path.name, t.row_count(), t.open().version()) for t in tables if t.exists()]
+    if rows:
+        say_table([("Table", "Rows", "Version"), *rows])
+
+
+def _labels(workspace: Workspace) -> None:
+    commit = workspace.table("survival").last_commit()
+    if commit and commit.stamp:
+        facts, used = commit.stamp["facts"], commit.stamp["settings"]
+        say(
+            f"Labels{' (simulated data)' if facts['simulated'] else ''}: {used['label.event']} "
+            f"from {used['label.origin']}, with records up to {facts['timeline']['data_end']}"
+        )
+        say_table([("Split", "Granted", "Patents", "Events"), *split_rows(facts)])
+
+
+def _models(workspace: Workspace) -> None:
+    if study := Study.latest(workspace):
+        say(f"Trained: {', '.join(study.models)}; best on validation: {study.best}")
+    report = workspace.root / "reports" / "latest" / "report.html"
+    if report.exists():
+        say(f"Report: {short_path(report)}")
+    scores = workspace.table("scores").last_commit()
+    if scores and (about := scores.stamp):
+        say(
+            f"Scores: probabilities of a recorded event from {about['as_of']}, by version "
+            f"{about['model_version']} of {about['model_name']} ({about['model']})"
+        )
+
+
+def _next_step(workspace: Workspace) -> str:
+    """The first stage whose result is missing or out of date."""
+    try:
+        pin(workspace, "features", Settings())
+        study = Study.current(workspace, Settings())
+        metrics = workspace.root / "reports" / "latest" / "metrics.json"
+        if not metrics.exists() or json.loads(metrics.read_text())["mlflow_run_id"] != study.run_id:
+            return "Next: run `patent-spark evaluate`."
+        scores = workspace.table("scores").last_commit()
+        if scores is None:
+            return "Next: run `patent-spark promote` and `patent-spark score`."
+        require_current(workspace, scores.stamp, Settings(), "score")
+    except UserError as error:
+        return f"Next: {error}"
+    return "Everything is up to date."
+
+
+if __name__ == "__main__":
+    submit("status")

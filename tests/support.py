@@ -1,0 +1,89 @@
+"""Small inputs that several test modules share."""
+
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+from deltalake import WriterProperties, write_deltalake
+from hypothesis import strategies as st
+
+from jobs.cli import main
+from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.platform.arrays import pack_vectors
+from patent_spark.platform.tables import Table
+from patent_spark.settings import load_settings
+from training.distributed.team import Team
+from training.licensing.data import Labels, Split
+from training.licensing.fitting import Fitting
+from training.streaming.plan import split_files
+
+SHAPE = InputShape(numbers=2, text=6, cpc_classes=5, assignees=8)
+day = date.fromisoformat
+
+
+def command(*arguments, workspace, **settings):
+    """Run a command as a user would; `label__event="sale"` is `--set label.event=sale`."""
+    pairs = [f"--set={key.replace('__', '.')}={value}" for key, value in settings.items()]
+    return main([*map(str, arguments), f"--workspace={workspace.root}", *pairs])
+
+
+def labels(event, duration, weight=None, follow_up=None):
+    event, duration = np.array(event, bool), np.array(duration, int)
+    follow_up = duration if follow_up is None else np.array(follow_up)
+    return Labels(
+        event,
+        duration,
+        follow_up,
+        np.ones(len(event)) if weight is None else np.array(weight, float),
+    )
+
+
+@st.composite
+def survival_samples(draw, min_rows=4):
+    """Events, durations and scores, with many ties in both of the latter."""
+    rng = np.random.default_rng(draw(st.integers(0, 10**6)))
+    rows, days = draw(st.integers(min_rows, 80)), draw(st.integers(2, 30))
+    event = rng.random(rows) < draw(st.floats(0.2, 0.9))
+    duration = rng.integers(0, days, rows)
+    event[:2], duration[:2] = (True, False), (0, days + 5)  # always one comparable pair
+    return event, duration, rng.normal(size=rows).round(draw(st.integers(0, 3)))
+
+
+def feature_rows(count, split, seed=0, rate=0.3):
+    """Featurised patents whose hazard follows the first number and text value, with tied days."""
+    rng = np.random.default_rng(seed)
+    numbers, text = rng.normal(size=(count, 2)), rng.normal(size=(count, SHAPE.text))
+    waited = rng.exponential(size=count) / np.exp(0.8 * numbers[:, 0] - 0.6 * text[:, 0])
+    days = (waited * 2500 / rate).astype(np.int64) // 30 * 30
+    follow_up = rng.integers(60, 100, count) * 30
+
+    def ids(limit):
+        lists = [sorted(set(rng.integers(0, limit, rng.integers(0, 3)).tolist())) for _ in days]
+        return pa.array(lists, pa.list_(pa.int32()))
+
+    return pa.table(
+        {
+            "split": [split] * count,
+            "event": days <= follow_up,
+            "duration_days": np.minimum(days, follow_up).astype(np.int32),
+            "follow_up_days": follow_up.astype(np.int32),
+            "shuffle_key": np.arange(count),
+            "numbers": pa.array(numbers.tolist(), pa.list_(pa.float32())),
+            "text": pack_vectors(text),
+            "cpc_ids": ids(SHAPE.cpc_classes),
+            "assignee_ids": ids(SHAPE.assignees),
+        }
+    )
+
+
+def write_features(path, *tables, row_group=4096):
+    properties = WriterProperties(max_row_group_size=row_group)
+    rows = pa.concat_tables(tables)
+    write_deltalake(path, rows, partition_by=["split", "event"], writer_properties=properties)
+    return Table(path)
+
+
+def fitting_on(table, *overrides, team=None):
+    team = team or Team()
+    splits = [Split(split_files(table, 0, name), SHAPE, team) for name in ("train", "validation")]
+    return Fitting(load_settings(None, overrides), SHAPE, team, *splits)
