@@ -56,7 +56,7 @@ def steady(history: Sequence[dict[str, Any]], metric: str) -> float:
 
 
 def simulated_features(folder: Path, rows: int, shape: InputShape, event_rate: float) -> Table:
-    """A `features` table with `rows` training rows, and a tenth as many (at most 40,000) to validate."""
+    """A `features` table with `rows` to train on, and a tenth as many to validate."""
     rng = np.random.default_rng(0)
     # Like real embeddings, the text values are correlated: a few directions hold most variance.
     mixing = (rng.normal(size=(64, shape.text)) / np.arange(1, 65)[:, None] ** 0.5).astype(

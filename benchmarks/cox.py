@@ -29,8 +29,8 @@ def main() -> None:
         )
         gap = np.abs(network.coefficients.numpy() - oracle.coef_).max()
         say(
-            f"  {tuple(design.shape)}: {ours:.2f} s; scikit-survival {peer:.1f} s, {peer / ours:.0f} "
-            f"times as long; coefficients differ by at most {gap:.1e}"
+            f"  {tuple(design.shape)}: {ours:.2f} s; scikit-survival {peer:.1f} s, "
+            f"{peer / ours:.0f} times as long; coefficients differ by at most {gap:.1e}"
         )
         large = simulated_features(Path(scratch, "large"), 2_900_000, PAPER_SHAPE, 0.015)
         fitting = fitting_for(large, PAPER_SHAPE, [f"cox.penalty={PENALTY}"])

@@ -39,7 +39,8 @@ def main() -> None:
         "MiniLM": timed(lambda: minilm.encode(texts)),
     }
     say(
-        f"{early.sum():,} patents before 2019 teach {patents.cpc_class.nunique()} classes; {(~early).sum():,} later ones test."
+        f"{early.sum():,} patents before 2019 teach {patents.cpc_class.nunique()} classes; "
+        f"{(~early).sum():,} later ones test."
     )
     rows = [("Encoder", "Width", "Accuracy", "Abstracts/s")]
     for name, (seconds, vectors) in results.items():

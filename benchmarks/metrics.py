@@ -28,8 +28,9 @@ def main() -> None:
     peer *= RESAMPLES / LOOP_RESAMPLES
     gap = np.abs(np.array([r[:, 2, :LOOP_RESAMPLES] for r in recalls.values()]) - plain).max()
     say(
-        f"  Bootstrap, five K: {ours:.1f} s; NumPy loop, one K: {peer:.0f} s (from {LOOP_RESAMPLES} "
-        f"resamples), {peer / ours:.0f} times as long; recalls differ by at most {gap:.0e}"
+        f"  Bootstrap, five K: {ours:.1f} s; NumPy loop, one K: {peer:.0f} s "
+        f"(from {LOOP_RESAMPLES} resamples), {peer / ours:.0f} times as long; "
+        f"recalls differ by at most {gap:.0e}"
     )
 
     event, days, risk = event[:600_000], days[:600_000], risk[:600_000]

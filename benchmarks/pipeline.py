@@ -54,7 +54,8 @@ def measure(size: int, folder: Path) -> None:
     ours = workspace.table("survival").query("SELECT count(*) FROM t WHERE final_event")[0][0]
     both = seconds["ingest"] + seconds["label"]
     say(
-        f"  Ingest and label: {both:.1f} s for {ours} events; DuckDB {peer:.1f} s for {events}; {both / peer:.1f} times as long"
+        f"  Ingest and label: {both:.1f} s for {ours} events; "
+        f"DuckDB {peer:.1f} s for {events}; {both / peer:.1f} times as long"
     )
 
     before = embedded_texts(workspace)
@@ -62,7 +63,8 @@ def measure(size: int, folder: Path) -> None:
         lambda: run_stages(workspace, corpus, newer_patents(workspace, size // 100, folder))
     )
     say(
-        f"  With {size // 100:,} more patents: {again:.1f} s; {embedded_texts(workspace, before).total():,} texts embedded"
+        f"  With {size // 100:,} more patents: {again:.1f} s; "
+        f"{embedded_texts(workspace, before).total():,} texts embedded"
     )
 
 
@@ -103,7 +105,8 @@ def time_loaded_model(workspace: Workspace) -> None:
     one = np.median([timed(lambda i=i: model.predict(frame[i : i + 1]))[0] for i in range(50)])
     many, _ = timed(lambda: model.predict(frame))
     say(
-        f"  The loaded model, embedding included: {len(frame) / many:,.0f} patents/s; one patent in {1000 * one:.1f} ms"
+        f"  The loaded model, embedding included: {len(frame) / many:,.0f} patents/s; "
+        f"one patent in {1000 * one:.1f} ms"
     )
 
 

@@ -56,6 +56,11 @@ def spark_session(log_file: Path) -> SparkSession:
         return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
+def is_local(spark: SparkSession) -> bool:
+    """Whether the driver is the only executor."""
+    return str(spark.sparkContext.master).startswith("local")
+
+
 def loopback_interface() -> str:
     """`lo` on Linux, `lo0` on macOS."""
     interfaces = psutil.net_if_addrs().items()

@@ -50,10 +50,10 @@ class Table:
             return None
         table = self.open()
         changes = (entry for entry in table.history(20) if entry["operation"] not in UPKEEP)
-        entry = next(changes, {"version": table.version()})
+        entry: dict[str, Any] = next(changes, {"version": table.version()})
         text = entry.get("userMetadata") or ""
         stamp = json.loads(text)["patent_spark"] if text.startswith('{"patent_spark"') else {}
-        return Commit(table.metadata().id, entry["version"], stamp)
+        return Commit(str(table.metadata().id), entry["version"], stamp)
 
     def open(self, version: int | None = None) -> "DeltaTable":
         """The table through `deltalake`, which needs no JVM."""

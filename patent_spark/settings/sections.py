@@ -71,7 +71,7 @@ class SplitSettings(Section):
 class TextSettings(Section):
     """How an abstract becomes a vector."""
 
-    encoder: str = Field("lsa", min_length=1)
+    encoder: str = Field(default="lsa", min_length=1)
     dimensions: PositiveInt | None = None
     pooling: Literal["auto", "mean", "cls"] = "auto"
     max_tokens: PositiveInt | None = None

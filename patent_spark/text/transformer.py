@@ -52,7 +52,7 @@ def _open(settings: TextSettings) -> Any:
     from sentence_transformers.sentence_transformer.modules import Pooling
 
     try:
-        model = SentenceTransformer(settings.encoder, device="cpu")
+        model: Any = SentenceTransformer(settings.encoder, device="cpu")
     except (OSError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise UserError(

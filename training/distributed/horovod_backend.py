@@ -11,7 +11,7 @@ from unittest.mock import patch
 import torch
 
 from patent_spark.errors import UserError
-from patent_spark.platform.spark import loopback_interface
+from patent_spark.platform.spark import is_local, loopback_interface
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def launch(
     """What `work` returned on each rank. Ranks print to `output`; their errors go to `log`."""
     import horovod.spark
 
-    local = spark.sparkContext.master.startswith("local")
+    local = is_local(spark)
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(log))
         stack.enter_context(redirect_stderr(log))

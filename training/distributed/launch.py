@@ -13,7 +13,7 @@ import torch
 
 from patent_spark.errors import UserError
 from patent_spark.platform.console import progress, step
-from patent_spark.platform.spark import task_slots, usable_cores
+from patent_spark.platform.spark import is_local, task_slots, usable_cores
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
 from training.distributed.team import Team
@@ -49,13 +49,15 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
             f"train.workers={settings.workers}, but Spark can run only {slots} tasks at once. "
             "Lower train.workers, or give Spark more cores."
         )
-    local = spark.sparkContext.master.startswith("local")
+    local = is_local(spark)
     threads = max(1, usable_cores() // settings.workers) if local else None
     with workspace.log_file.open("a") as log, step(f"Training on {settings.workers} workers"):
         output = _ProgressFilter(log, sys.stderr)
         try:
             rank = partial(_on_rank, work, threads)
-            result = backend(settings).launch(spark, rank, settings.workers, log, output)[0]
+            result: T | UserError = backend(settings).launch(
+                spark, rank, settings.workers, log, output
+            )[0]
         except Exception as error:
             traceback.print_exc(file=log)
             raise UserError(
@@ -64,7 +66,7 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
             ) from error
     if isinstance(result, UserError):
         raise result
-    return result  # type: ignore[no-any-return, unused-ignore]
+    return result
 
 
 def _on_rank(work: Callable[[Team], T], threads: int | None, team: Team) -> T | UserError:

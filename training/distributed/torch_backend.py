@@ -5,12 +5,12 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import torch
 import torch.distributed as dist
 
-from patent_spark.platform.spark import loopback_interface
+from patent_spark.platform.spark import is_local, loopback_interface
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def launch(
     """What `work` returned on rank 0. Ranks print to `output`; Spark's messages go to `log`."""
     from pyspark.ml.torch.distributor import TorchDistributor
 
-    interface = loopback_interface() if spark.sparkContext.master.startswith("local") else None
+    interface = loopback_interface() if is_local(spark) else None
     use_gpu = spark.sparkContext.getConf().contains("spark.task.resource.gpu.amount")
 
     def rank() -> T:
@@ -63,5 +63,5 @@ def launch(
     with redirect_stdout(output), redirect_stderr(log):
         distributor = TorchDistributor(workers, local_mode=False, use_gpu=use_gpu)
         distributor.logger.setLevel(logging.WARNING)
-        result: T = distributor.run(rank)
+        result: Any = distributor.run(rank)
     return [result]

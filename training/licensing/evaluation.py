@@ -91,7 +91,7 @@ def _recall_figures(recalls: np.ndarray, resampled: Mapping[str, np.ndarray]) ->
         for column, percent in enumerate(PERCENTS):
             values = {"": None if np.isnan(recalls[row, column]) else float(recalls[row, column])}
             for suffix, draws in resampled.items():
-                low, high = percentile_interval(draws[row, column]) or [None, None]
+                low, high = percentile_interval(draws[row, column]) or (None, None)
                 values |= {f"{suffix}_low": low, f"{suffix}_high": high}
             for suffix, value in values.items():
                 figures[f"recall_at_{percent}_{horizon}{suffix}"] = value

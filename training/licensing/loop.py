@@ -133,7 +133,8 @@ def _train_epoch(
         received = time.perf_counter()
         with torch.autocast(device.type, torch.bfloat16, enabled=low_precision):
             outputs = network(inputs.to(device))
-        totals += optimiser.step(*objective(outputs, labels), learning_rate, schedule.clip_norm)
+        loss, count = objective(outputs, labels)
+        totals += optimiser.step(loss, count, learning_rate, schedule.clip_norm)
         rows += len(inputs)
         working += time.perf_counter() - received
     seconds = time.perf_counter() - started

@@ -100,9 +100,9 @@ def _log_model(
 
     featuriser = featuriser_file(workspace, study.stamp["featuriser"])
     encoder = Featuriser.load(featuriser).encoder
-    needs = REQUIREMENTS
+    needs = list(REQUIREMENTS)
     if encoder and study.settings["text.encoder"] != "lsa":
-        needs += TRANSFORMER_REQUIREMENTS  # type: ignore[assignment]
+        needs += TRANSFORMER_REQUIREMENTS
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch, "bundle")
         encoder_folder = workspace.root / "encoders" / encoder if encoder else None

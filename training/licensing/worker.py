@@ -35,8 +35,10 @@ class Assignment:
     folders: dict[str, Path]
 
     def __call__(self, team: Team) -> None:
-        splits = (Split(files, self.shape, team) for files in (self.train, self.validation))
-        shared = Fitting(self.settings, self.shape, team, *splits)
+        train, validation = (
+            Split(files, self.shape, team) for files in (self.train, self.validation)
+        )
+        shared = Fitting(self.settings, self.shape, team, train, validation)
         for name, folder in self.folders.items():
             fitting, started = replace(shared, history=[]), time.perf_counter()
             model = fit_model(fitting, name)

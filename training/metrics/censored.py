@@ -34,7 +34,7 @@ def dynamic_auc(
     if not cases.any() or not len(controls):
         return None
     weights = 1 / still_observed(event, duration, horizon)[duration[cases]]
-    beaten = sum(np.searchsorted(controls, risk[cases], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    beaten = sum(np.searchsorted(controls, risk[cases], side) for side in ("left", "right"))
     return float(np.average(beaten, weights=weights) / 2 / len(controls))
 
 

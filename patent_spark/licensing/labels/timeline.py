@@ -66,9 +66,8 @@ def _between(granted: DayCounts, start: date | None, stop: date | None) -> DayCo
     days, counts = granted
     inside = (days >= np.datetime64(start or date.min)) & (days < np.datetime64(stop or date.max))
     if not inside.any():
-        period = " and ".join(
-            filter(None, [start and f"on or after {start}", stop and f"before {stop}"])
-        )
+        limits = {"on or after": start, "before": stop}
+        period = " and ".join(f"{words} {day}" for words, day in limits.items() if day)
         raise UserError(
             f"No utility patent of the study was granted {period}; they span {days[0]} to "
             f"{days[-1]}. Change the split.* dates, label.granted_from or label.data_end."

@@ -49,8 +49,8 @@ class CureLikelihood(Objective):
         integral = nn.functional.pad(torch.cumulative_trapezoid(self.hazard(grid), grid), (1, 0))
         position = times * (GRID_POINTS - 1)
         below = position.long().clamp(max=GRID_POINTS - 2)
-        ends = (integral.index_select(0, index) for index in (below, below + 1))
-        return torch.lerp(*ends, position - below)
+        low, high = (integral.index_select(0, index) for index in (below, below + 1))
+        return torch.lerp(low, high, position - below)
 
     def forward(self, outputs: torch.Tensor, labels: Labels) -> tuple[torch.Tensor, float]:
         times, weight = (

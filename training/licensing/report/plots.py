@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
+from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -25,7 +25,7 @@ STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),
+    "axes.prop_cycle": cycler(color=COLOURS),
     "legend.frameon": False,
 }
 
@@ -48,7 +48,9 @@ def by_year(years: np.ndarray, event: np.ndarray) -> Figure:
 def timing(event: np.ndarray, days: np.ndarray, split: np.ndarray, origin: str) -> Figure:
     """When the events fell, and the Kaplan-Meier share with the event in each split."""
     figure, (histogram, curves) = _panels(2)
-    histogram.hist(days[event] / YEAR_DAYS, bins=np.arange(0, days.max() / YEAR_DAYS + 0.5, 0.5))
+    histogram.hist(
+        days[event] / YEAR_DAYS, bins=np.arange(0, days.max() / YEAR_DAYS + 1, 0.5).tolist()
+    )
     histogram.set(title="Time to the event", xlabel=f"Years from {origin}", ylabel="Patents")
     histogram.yaxis.set_major_locator(MaxNLocator(integer=True))
     for name in ("train", "validation", "test"):
