@@ -1,5 +1,8 @@
 """The paired bootstrap beside a NumPy loop, and Harrell's C beside lifelines."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from lifelines.utils import concordance_index as lifelines_c_index
 
@@ -8,7 +11,7 @@ from patent_spark.platform.console import say
 from training.metrics.bootstrap import bootstrap_recall
 from training.metrics.concordance import concordance_index
 
-PATENTS, RESAMPLES, LOOP_RESAMPLES = 624_129, 1_000, 40
+PATENTS, RESAMPLES, LOOP_RESAMPLES = 624_129, 1_000, 25
 
 
 def main() -> None:
@@ -24,14 +27,16 @@ def main() -> None:
     ours, recalls = timed(
         lambda: bootstrap_recall(scores, positives, [1, 5, 10, 20, 30], RESAMPLES, 42)
     )
-    peer, plain = timed(lambda: numpy_loop(scores, positives))
-    peer *= RESAMPLES / LOOP_RESAMPLES
-    gap = np.abs(np.array([r[:, 2, :LOOP_RESAMPLES] for r in recalls.values()]) - plain).max()
-    say(
-        f"  Bootstrap, five K: {ours:.1f} s; NumPy loop, one K: {peer:.0f} s "
-        f"(from {LOOP_RESAMPLES} resamples), {peer / ours:.0f} times as long; "
-        f"recalls differ by at most {gap:.0e}"
-    )
+    say(f"  Bootstrap at five values of K: {ours:.1f} s")
+    at_ten = np.array([own[:, 2, :LOOP_RESAMPLES] for own in recalls.values()])
+    for order in (np.argsort, partial(np.argpartition, kth=-(PATENTS // 10))):
+        peer, plain = timed(partial(numpy_loop, scores, positives, order))
+        peer *= RESAMPLES / LOOP_RESAMPLES
+        say(
+            f"  NumPy loop at one K, by {getattr(order, 'func', order).__name__}: {peer:.0f} s "
+            f"(from {LOOP_RESAMPLES} resamples), {peer / ours:.0f} times as long; recalls differ "
+            f"by at most {np.abs(at_ten - plain).max():.0e}"
+        )
 
     event, days, risk = event[:600_000], days[:600_000], risk[:600_000]
     ours, value = timed(lambda: concordance_index(event, days, risk))
@@ -42,15 +47,15 @@ def main() -> None:
     )
 
 
-def numpy_loop(scores: dict[str, np.ndarray], positives: np.ndarray) -> np.ndarray:
-    """Recall@10% as (models, horizons, resamples), with a partition in place of a full sort."""
+def numpy_loop(scores: dict[str, np.ndarray], positives: np.ndarray, order: Callable) -> np.ndarray:
+    """Recall@10% as (models, horizons, resamples)."""
     rng, top = np.random.default_rng(42), PATENTS // 10
     recalls = np.empty((len(scores), len(positives), LOOP_RESAMPLES))
     for resample in range(LOOP_RESAMPLES):
         rows = rng.integers(0, PATENTS, PATENTS)
         for horizon, hits in enumerate(positives[:, rows]):
             for model, score in enumerate(scores.values()):
-                best = np.argpartition(score[horizon][rows], -top)[-top:]
+                best = order(score[horizon][rows])[-top:]
                 recalls[model, horizon, resample] = hits[best].sum() / hits.sum()
     return recalls
 

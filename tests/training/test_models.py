@@ -10,7 +10,7 @@ from patent_spark.errors import UserError
 from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.inputs import Inputs
-from patent_spark.licensing.models.networks import Linear, Tower
+from patent_spark.licensing.models.networks import Dropout, Linear, Tower
 from patent_spark.settings import load_settings
 from tests.support import SHAPE, feature_rows, fitting_on, write_features
 from training.licensing.loop import Schedule
@@ -86,6 +86,14 @@ def test_the_paper_profile_has_the_papers_sizes():
         (m.in_features, m.out_features) for m in tower.modules() if isinstance(m, torch.nn.Linear)
     ]
     assert layers == [(1042, 1024), (1024, 512), *[(512, 256), (256, 128)] * 2, (128, 1), (128, 1)]
+
+
+def test_dropout_drops_its_share_and_keeps_the_mean():
+    torch.manual_seed(0)
+    first, second = (Dropout(0.3)(torch.ones(999, 201)) for _ in range(2))
+    assert (first == 0).float().mean().item() == pytest.approx(0.3, abs=0.005)
+    assert first.mean().item() == pytest.approx(1, abs=0.005)
+    assert ((first == 0) & (second == 0)).float().mean().item() == pytest.approx(0.09, abs=0.005)
 
 
 def test_the_schedule_is_a_warm_up_and_then_torchs_plateau_rule():

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
@@ -18,9 +19,10 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 T = TypeVar("T")
+POLL_SECONDS = 1e-4
 START_TIMEOUT_SECONDS = 120
 RANK_ENVIRONMENT = {
-    "HOROVOD_CYCLE_TIME": "0.5",  # milliseconds between looks for work
+    "HOROVOD_CYCLE_TIME": "1",  # milliseconds between looks for work
     "HOROVOD_GLOO_TIMEOUT_SECONDS": "600",  # a rank may be busy saving a large model
 }
 
@@ -37,11 +39,18 @@ class HorovodTeam(Team):
 
     def _sum(self, tensor: torch.Tensor) -> None:
         # A name that Horovod has seen before skips a round of negotiation.
-        self._hvd.allreduce_(tensor, op=self._hvd.Sum, name=f"{tensor.dtype}{list(tensor.shape)}")
+        name = f"{tensor.dtype}{list(tensor.shape)}"
+        self._wait(self._hvd.allreduce_async_(tensor, op=self._hvd.Sum, name=name))
 
     def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
-        gathered: torch.Tensor = self._hvd.allgather(tensor)
-        return gathered
+        return self._wait(self._hvd.allgather_async(tensor))
+
+    def _wait(self, handle: int) -> torch.Tensor:
+        """Horovod's own wait spins, and takes the core from the thread that does the work."""
+        while not self._hvd.poll(handle):
+            time.sleep(POLL_SECONDS)
+        result: torch.Tensor = self._hvd.synchronize(handle)
+        return result
 
 
 def check_installed() -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
 import torch
 from torch import nn
 
@@ -111,6 +112,21 @@ class Tower(Network):
             )
 
 
+class Dropout(nn.Dropout):
+    """On a CPU, torch spends longer drawing a mask than multiplying the layer.
+
+    This takes 16 random bits for each unit from NumPy, seeded by torch's own generator.
+    """
+
+    def forward(self, input: torch.Tensor) -> torch.Tensor:
+        if not (self.training and self.p) or input.device.type != "cpu":
+            return super().forward(input)
+        generator = np.random.SFC64(int(torch.randint(2**62, ())))
+        bits = generator.random_raw(-(-input.numel() // 4)).view(np.uint16)[: input.numel()]
+        kept = torch.from_numpy((bits >= round(self.p * 2**16)).view(np.uint8))
+        return input * kept.to(input.dtype).mul_(1 / (1 - self.p)).view_as(input)
+
+
 def _embedding(count: int, width: int) -> nn.EmbeddingBag:
     """Starts at zero, so that an id with little evidence adds little."""
     weights = torch.zeros(max(count, 1), width)
@@ -120,7 +136,7 @@ def _embedding(count: int, width: int) -> nn.EmbeddingBag:
 def _layers(widths: Sequence[int], dropout: float) -> nn.Sequential:
     layers: list[nn.Module] = []
     for narrow, wide in pairwise(widths):
-        layers += [nn.Linear(narrow, wide), nn.ReLU(inplace=True), nn.Dropout(dropout)]
+        layers += [nn.Linear(narrow, wide), nn.ReLU(inplace=True), Dropout(dropout)]
     return nn.Sequential(*layers)
 
 
