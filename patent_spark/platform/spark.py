@@ -18,6 +18,8 @@ DEFAULTS = {
     "spark.app.name": "patent-spark",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
+    # Delta forgets versions after 30 days, but a registered model names those it was trained on.
+    "spark.databricks.delta.properties.defaults.logRetentionDuration": "interval 36500 days",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     # Each Python worker has one core; libraries would otherwise start a thread for every core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
