@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint bench lock
+.PHONY: setup demo test lint bench ship replay failures lock
 
 setup: .venv/.horovod
 	@$(PYTHON) patent_spark/platform/prerequisites.py
@@ -37,6 +37,23 @@ lint: setup
 bench: setup
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.txt -e '.[bench]'
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# What a cluster needs: the wheel, the whole environment as one archive, and the list of JARs.
+ship: setup
+	rm -rf dist build
+	$(BIN)/uv build --quiet --wheel --out-dir dist
+	$(BIN)/uv venv --quiet --relocatable --python $(BIN)/python build/environment
+	$(BIN)/uv pip install --quiet --python build/environment -c requirements.txt dist/*.whl
+	cd build && environment/bin/patent-spark install-horovod
+	tar -C build/environment -cf dist/environment.tar .
+	rm -rf build
+	$(BIN)/python -m patent_spark.platform.jars $(if $(S3),s3) > dist/jars.txt
+
+replay: ship
+	$(BIN)/python -m scripts.replay
+
+failures: setup
+	$(BIN)/python -m scripts.failures
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

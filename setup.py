@@ -19,6 +19,7 @@ setup(
     package_data={"": ["*.yaml", "*.properties", "*.html", "*.css"]},
     entry_points={"console_scripts": ["patent-spark = jobs.cli:main"]},
     install_requires=[
+        "boto3>=1.40",
         "delta-spark==4.4.1",
         "deltalake>=1.8,<2",
         "fastavro>=1.12",
@@ -36,6 +37,7 @@ setup(
         "python-calamine>=0.12",
         "python-dateutil>=2.9",
         "pyyaml>=6",
+        "s3fs>=2026.9",
         "safetensors>=0.7",
         "scikit-learn>=1.8",
         "sentence-transformers>=6.3",
@@ -43,6 +45,7 @@ setup(
         "scipy>=1.16",
         "torch>=2.13",
         "transformers>=5",
+        "universal-pathlib>=0.3.10",
         # What building and running Horovod needs, so that `install-horovod` is one command.
         "cffi",
         "cloudpickle",

@@ -51,7 +51,9 @@ def measure(size: int, folder: Path) -> None:
 
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         peer, events = timed(lambda: count_events(corpus, Path(scratch)))
-    ours = workspace.table("survival").query("SELECT count(*) FROM t WHERE final_event")[0][0]
+    ours = workspace.table("survival").query(
+        "SELECT count(*) FROM t WHERE final_event AND final_days > 0"
+    )[0][0]
     both = seconds["ingest"] + seconds["label"]
     say(
         f"  Ingest and label: {both:.1f} s for {ours} events; "

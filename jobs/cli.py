@@ -6,10 +6,11 @@ import os
 import sys
 import traceback
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from patent_spark.errors import UserError
+from patent_spark.errors import UserError, one_line, without_secrets
 
 if TYPE_CHECKING:
     from patent_spark.platform.workspace import Workspace
@@ -44,16 +45,23 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "promote": ("register the model that was best on validation as champion", {}),
     "score": ("score all live patents with the champion", {}),
     "kinds": ("show or override the kind given to conveyance texts", TEXTS),
+    "retrain": ("the scheduled job: ingest, check, train, compare, promote and score", PATHS),
+    "rollback": ("restore the previous champion and its scores", {}),
+    "maintain": ("compact the tables and delete files that nothing needs", {}),
     "status": ("show what the workspace holds and lacks", {}),
     "simulate": ("write a simulated corpus with known probabilities", FOLDER),
     "install-horovod": ("build and install Horovod, for train.workers above 1", {}),
 }
+
+# Every other command holds the workspace's lock. `retrain` takes it itself, to report on that.
+UNLOCKED = ("status", "simulate", "install-horovod", "kinds", "retrain")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     arguments = _parser().parse_args(argv)
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+    from patent_spark.platform.lock import locked
     from patent_spark.platform.workspace import Workspace
     from patent_spark.settings import load_settings
 
@@ -61,23 +69,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         settings = load_settings(arguments.config, arguments.set)
         workspace = Workspace(arguments.workspace)
-        command = importlib.import_module(f"jobs.{arguments.command.replace('-', '_')}")
-        command.run(Job(workspace, settings, arguments))
+        with nullcontext() if arguments.command in UNLOCKED else locked(workspace):
+            command = importlib.import_module(f"jobs.{arguments.command.replace('-', '_')}")
+            command.run(Job(workspace, settings, arguments))
     except KeyboardInterrupt:
         print("Interrupted. Run the same command again to finish.", file=sys.stderr)
         return 130
-    except (UserError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        return 1
     except Exception as error:
-        if workspace is None or not workspace.log_file.exists():
-            raise
-        # A Java stack trace runs to hundreds of lines.
-        with workspace.log_file.open("a") as log:
-            traceback.print_exc(file=log)
-        first_line = str(error).strip().partition("\n")[0]
-        cause = f"{type(error).__name__}: {first_line}"
-        print(f"Error: {cause}\nThe details are in {workspace.log_file}.", file=sys.stderr)
+        print(f"Error: {one_line(error)}", file=sys.stderr)
+        if isinstance(error, UserError):
+            return error.exit_code
+        if workspace and workspace.log_file.parent.exists():
+            # A Java stack trace runs to hundreds of lines. On a full disk it goes unwritten.
+            with suppress(OSError), workspace.log_file.open("a") as log:
+                log.write(without_secrets(traceback.format_exc()))
+            print(f"The details are in {workspace.log_file}.", file=sys.stderr)
         return 1
     return 0
 

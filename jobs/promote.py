@@ -4,7 +4,8 @@ from jobs.cli import Job, submit
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say, step
 from training.licensing.evaluation_stage import require_tracked
-from training.licensing.registry import CHAMPION, register
+from training.licensing.registry import crown, register
+from training.licensing.retraining.memory import settle
 from training.tracking import tracking
 
 
@@ -13,7 +14,8 @@ def run(job: Job) -> None:
     with step("Registering the model"), tracking(job.workspace) as tracker:
         require_tracked(tracker, study)
         version = register(job.workspace, tracker, study)
-        tracker.client.set_registered_model_alias(version.name, CHAMPION, version.version)
+        crown(tracker, version)
+    settle(job.workspace, version.name, study.stamp["facts"]["timeline"]["data_end"])
     say(f"Champion: {study.best}, as version {version.version} of {version.name}")
 
 

@@ -2,17 +2,19 @@
 
 from jobs import evaluate, features, ingest, label, promote, score, train
 from jobs.cli import Job, submit
+from patent_spark.errors import without_secrets
 from patent_spark.licensing.labels.funnel import require_enough_events
+from patent_spark.licensing.study import model_name
 from patent_spark.platform.console import say, short_path, stage
 from patent_spark.platform.lineage import pin
 from training.licensing.evaluation_stage import report_folder
-from training.licensing.registry import CHAMPION, model_name
-from training.tracking import without_secrets
+from training.licensing.registry import CHAMPION
 
 
 def run(job: Job) -> None:
     workspace = job.workspace
     train.check(job)
+    store = without_secrets(workspace.tracking_uri)
     with stage("1/7 ingest"):
         ingest.run(job)
     with stage("2/7 label"):
@@ -35,7 +37,9 @@ def run(job: Job) -> None:
     say(f"Report  {short_path(report_folder(workspace) / 'report.html')}")
     say(f"Scores  {short_path(workspace.table('scores').path)} (probabilities of a recorded event)")
     say(f"Model   models:/{model_name(job.settings.label.event)}@{CHAMPION}")
-    say(f"Runs    mlflow ui --backend-store-uri {without_secrets(workspace.tracking_uri)}")
+    say(
+        f"Runs    {store if store.startswith('http') else f'mlflow ui --backend-store-uri {store}'}"
+    )
 
 
 if __name__ == "__main__":

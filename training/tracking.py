@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param
 from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
-from patent_spark.errors import UserError
+from patent_spark.errors import UserError, without_secrets
 from patent_spark.platform.lineage import code_version
 from patent_spark.platform.workspace import Workspace
 
@@ -26,11 +25,6 @@ for logger in ("mlflow", "alembic"):
 os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")
 os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
 os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-
-
-def without_secrets(text: str) -> str:
-    """`text` with the user, password and query of any URI in it left out."""
-    return re.sub(r"(://[^\s?]*)\?\S*", r"\1", re.sub(r"://\S*@", "://", text))
 
 
 class Tracker:
@@ -46,7 +40,7 @@ class Tracker:
         if experiment is None:
             # A server keeps artifacts where it is configured to; a database has no such place.
             served = workspace.tracking_uri.startswith(("http", "databricks"))
-            artifacts = None if served else (workspace.root / "mlartifacts").as_uri()
+            artifacts = None if served else str(workspace.root / "mlartifacts")
             self.experiment_id = self.client.create_experiment(EXPERIMENT, artifacts)
         else:
             self.experiment_id = experiment.experiment_id
@@ -73,9 +67,7 @@ class Tracker:
         ).info.run_id
         versions = {table: identity.rpartition("@")[2] for table, identity in tables.items()}
         params = {**settings, **{f"table.{table}": version for table, version in versions.items()}}
-        self.client.log_batch(
-            run_id, params=[Param(k, without_secrets(str(v))) for k, v in params.items()]
-        )
+        self.client.log_batch(run_id, params=[Param(k, str(v)) for k, v in params.items()])
         self.client.log_inputs(run_id, [self._dataset(table, tables[table]) for table in tables])
         return run_id
 

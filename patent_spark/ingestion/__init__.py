@@ -21,9 +21,8 @@ def refresh_kinds(workspace: "Workspace", settings: "Settings") -> None:
     Also finishes an interrupted ingest. Starts Spark only if a table is behind.
     """
     # Imported here, so that `summary` can be imported without Arrow.
-    from patent_spark.ingestion.ledger import Ledger, locked
+    from patent_spark.ingestion.ledger import Ledger
     from patent_spark.ingestion.publishing import publish
 
     if Ledger.load(workspace).files:
-        with locked(workspace):
-            publish(workspace, Ledger.load(workspace))
+        publish(workspace, Ledger.load(workspace))

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from patent_spark.ingestion.merging import Facts, Gather, best_values, candidates, column, in_layout
+from patent_spark.platform.arrays import open_parquet
 from patent_spark.records import schemas
 from patent_spark.records.arrays import distinct_lists, flags, only, run_starts
 from patent_spark.records.numbers import patents_of_keys
@@ -100,7 +100,7 @@ def _named_assignees(runs: list[Path]) -> Gather:
         if not runs:
             return {}
         # The newest name comes first, and is the one that is found.
-        tables = [pq.read_table(path) for path in reversed(runs)]
+        tables = [open_parquet(path).read() for path in reversed(runs)]
         known = pa.concat_tables(tables, promote_options="default")
         found = pc.index_in(column(items, "value", pa.string()), column(known, "id", pa.string()))
         names = column(known, "name", pa.string()).take(found)

@@ -7,9 +7,9 @@ from pathlib import Path, PurePath
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from patent_spark.ingestion.ledger import Ledger, Run
+from patent_spark.platform.arrays import open_parquet
 
 RANGE_BYTES = 96 << 20
 # What sorting and gathering cost for a row, beyond its stored size.
@@ -41,7 +41,7 @@ class KeyRange:
         """The facts in this range by part, oldest first."""
         parts = defaultdict(list)
         for origin, groups in self.groups:
-            with pq.ParquetFile(origin.path) as file:
+            with open_parquet(origin.path) as file:
                 facts = file.read_row_groups(groups, use_threads=False)
             keys = facts["key"].to_numpy()
             start, stop = np.searchsorted(keys, [self.low, self.high])
@@ -66,7 +66,7 @@ def origins(ledger: Ledger, table: str) -> list[Origin]:
 
 def keys_of(runs: list[Origin]) -> np.ndarray:
     """The distinct keys that some runs mention, in order."""
-    keys = [np.unique(pq.read_table(r.path, columns=["key"])["key"].to_numpy()) for r in runs]
+    keys = [np.unique(open_parquet(r.path).read(["key"])["key"].to_numpy()) for r in runs]
     return np.unique(np.concatenate(keys))
 
 
@@ -80,7 +80,7 @@ def key_ranges(runs: list[Origin], only: np.ndarray | None = None) -> list[KeyRa
     for index, origin in enumerate(runs):
         if not wanted(origin.run.low, origin.run.high):
             continue
-        footer = pq.read_metadata(origin.path)
+        footer = open_parquet(origin.path).metadata
         for number in range(footer.num_row_groups):
             group = footer.row_group(number)
             keys = group.column(0).statistics

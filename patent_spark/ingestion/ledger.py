@@ -3,17 +3,13 @@
 Writing the ledger is what commits an ingest: the tables then follow from it. Standard library only.
 """
 
-import fcntl
 import json
 import uuid
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from patent_spark.errors import UserError
 from patent_spark.platform.files import check_format, write_json
 from patent_spark.platform.workspace import Workspace
 
@@ -111,20 +107,6 @@ class Ledger:
     def readings(self) -> list[Reading]:
         """Everything that was read, oldest first."""
         return [reading for entry in self.files.values() for reading in entry.readings]
-
-
-@contextmanager
-def locked(workspace: Workspace) -> Iterator[None]:
-    """One process at a time changes the ledger and the tables. A killed one holds no lock."""
-    workspace.create()
-    with (workspace.root / ".ingest.lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(
-                f"Another command is ingesting into {workspace.root}. Wait for it to finish."
-            ) from None
-        yield
 
 
 def _file_entry(readings: list[dict[str, Any]], **rest: Any) -> FileEntry:

@@ -17,6 +17,7 @@ from patent_spark.ingestion.merging import Facts
 from patent_spark.ingestion.overrides import load_overrides
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
+from patent_spark.platform.storage import spark_uri
 from patent_spark.platform.tables import Table, session_settings, stamped
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records import kinds, schemas
@@ -147,7 +148,7 @@ def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, stamp: dict
     # The bounds let Delta skip files by their statistics.
     within = sql.col("held.key").between(int(keys[0]), int(keys[-1]))
     matches = within & (sql.col("held.key") == sql.col("change.stale_key"))
-    merge = DeltaTable.forPath(spark, str(table.path)).alias("held").merge(changes, matches)
+    merge = DeltaTable.forPath(spark, spark_uri(table.path)).alias("held").merge(changes, matches)
     values: dict[str, Any] = {name: sql.col(f"change.{name}") for name in rows.columns}
     merge = merge.whenMatchedDelete()
     with stamped(spark, stamp):

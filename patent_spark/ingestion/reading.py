@@ -1,7 +1,6 @@
 """Spreads the reading of new files over the executors."""
 
 import math
-import shutil
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -12,6 +11,7 @@ from patent_spark.ingestion.ledger import Reading, Run, Tally
 from patent_spark.ingestion.recognition import naming
 from patent_spark.ingestion.staging import check_rejected_share, stage
 from patent_spark.platform.console import step
+from patent_spark.platform.storage import make_folder, remove_folder
 from patent_spark.platform.workspace import Workspace
 
 # Less than this is read before Spark starts, sooner than its workers would be ready.
@@ -25,8 +25,8 @@ def read_all(workspace: Workspace, readers: list[Reader], folder: Path) -> list[
     """Write every reader's facts into `folder`: all of them, or on an error none."""
     if not readers:
         return []
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    remove_folder(folder)
+    make_folder(folder)
     try:
         with step(f"Reading {len(readers):,} {'file' if len(readers) == 1 else 'files'}"):
             if sum(map(_weight, readers)) < SMALL_BYTES:
@@ -35,7 +35,7 @@ def read_all(workspace: Workspace, readers: list[Reader], folder: Path) -> list[
                 staged = stage_on_executors(workspace, readers, folder)
         return [_reading(reader, shares) for reader, shares in zip(readers, staged, strict=True)]
     except UserError:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove_folder(folder)
         raise
 
 

@@ -15,6 +15,7 @@ from patent_spark.ingestion.ledger import Run, Tally
 from patent_spark.ingestion.recognition import naming
 from patent_spark.ingestion.rows import MAX_FIELD_BYTES, Rows
 from patent_spark.ingestion.source import TableSource
+from patent_spark.platform.storage import for_arrow
 
 RUN_BYTES = 48 << 20
 # Each row group of a sorted run covers a narrow range of keys, and can be read alone.
@@ -92,9 +93,11 @@ def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
     if (keys[1:] < keys[:-1]).any():
         facts = facts.take(np.argsort(keys, kind="stable"))
     path = folder / f"{part}-{uuid.uuid4().hex}.parquet"
+    name, filesystem = for_arrow(path)
     pq.write_table(
         facts,
-        path,
+        name,
+        filesystem=filesystem,
         row_group_size=max(len(facts) // ROW_GROUPS + 1, MIN_GROUP_ROWS),
         use_dictionary=REPETITIVE,
         write_statistics=["key"],

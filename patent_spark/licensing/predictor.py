@@ -18,7 +18,7 @@ from patent_spark.licensing.features.featuriser import COUNTS, Featuriser
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.licensing.term import scoring_window
-from patent_spark.platform.files import check_format, write_json
+from patent_spark.platform.files import check_format, local_copy, write_json
 from patent_spark.platform.hardware import best_device
 from patent_spark.text.encoder import Encoder, embed, load_encoder
 
@@ -30,19 +30,25 @@ def write_bundle(
     folder: Path, model: Path, featuriser: Path, encoder: Path | None, about: Mapping[str, Any]
 ) -> None:
     """Gather what a `Predictor` needs. `about` has the event and the origin."""
-    shutil.copytree(model, folder / "model")
-    shutil.copy(featuriser, folder / "featuriser.json")
+    shutil.copytree(local_copy(model), folder / "model")
+    (folder / "featuriser.json").write_bytes(featuriser.read_bytes())
     if encoder:
-        shutil.copytree(encoder, folder / encoder.name)
+        shutil.copytree(local_copy(encoder), folder / encoder.name)
     write_json(folder / "bundle.json", {"format_version": FORMAT_VERSION, **about})
+
+
+def bundle_description(folder: Path) -> dict[str, Any]:
+    """The `about` that the bundle was written with."""
+    about: dict[str, Any] = json.loads((folder / "bundle.json").read_text())
+    check_format(about, FORMAT_VERSION, folder)
+    return about
 
 
 class Predictor:
     """Probabilities of a recorded event, for frames with the columns of `patents`."""
 
     def __init__(self, folder: Path) -> None:
-        self.about = json.loads((folder / "bundle.json").read_text())
-        check_format(self.about, FORMAT_VERSION, folder)
+        self.about = bundle_description(folder)
         self.featuriser = Featuriser.load(folder / "featuriser.json")
         self.encoder_folder = folder / self.featuriser.encoder if self.featuriser.encoder else None
         self.model = FittedModel.load(folder / "model").to(best_device())

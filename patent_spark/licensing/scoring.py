@@ -14,6 +14,7 @@ from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.licensing.term import scoring_window
+from patent_spark.platform.files import local_copy
 from patent_spark.platform.hardware import best_device
 
 PROBABILITIES = ", ".join(f"{name} double" for name in PROBABILITY_COLUMNS)
@@ -53,4 +54,4 @@ def predict_from_date(features: DataFrame, folder: Path, origin: str, as_of: dat
 
 @lru_cache(maxsize=8)
 def _worker_model(folder: Path) -> FittedModel:
-    return FittedModel.load(folder).to(best_device())
+    return FittedModel.load(local_copy(folder)).to(best_device())

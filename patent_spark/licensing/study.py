@@ -52,6 +52,11 @@ class Study:
         return study
 
 
+def model_name(event: str) -> str:
+    """The name of the registered model for this `label.event`."""
+    return f"patent-spark-{event}"
+
+
 def model_folder(workspace: Workspace, stamp: dict[str, Any], name: str) -> Path:
     """Where the model `name` of the study with this stamp is kept."""
     return workspace.root / "studies" / str(stamp["recipe"]) / name

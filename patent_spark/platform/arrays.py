@@ -1,10 +1,20 @@
 """Between Arrow columns and NumPy, without a Python step for each row."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from patent_spark.platform.storage import for_arrow
+
+
+def open_parquet(path: Path) -> pq.ParquetFile:
+    """A Parquet file of the workspace, wherever that is."""
+    name, filesystem = for_arrow(path)
+    return pq.ParquetFile(name, filesystem=filesystem, pre_buffer=filesystem is not None)
 
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:

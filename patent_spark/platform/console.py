@@ -50,7 +50,8 @@ def stage(title: str) -> Iterator[None]:
 
 def short_path(path: Path) -> Path:
     """`path` from the working folder, if it lies inside it."""
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+    inside = isinstance(path, Path) and path.is_relative_to(Path.cwd())
+    return path.relative_to(Path.cwd()) if inside else path
 
 
 def say_table(rows: Sequence[Sequence[object]]) -> None:

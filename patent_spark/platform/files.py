@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,6 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from patent_spark.errors import UserError
+from patent_spark.platform.prerequisites import cache_folder
+from patent_spark.platform.storage import for_arrow, is_remote
+
+FINISHED = "finished"  # S3 cannot rename a folder, so there this file is written last
 
 
 def fingerprint(*parts: Any) -> str:
@@ -19,17 +24,23 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def write_text(path: Path, text: str) -> None:
+def write_bytes(path: Path, content: bytes) -> None:
     """Replace `path` in one step, so that a reader never sees half of it."""
+    if is_remote(path):
+        path.write_bytes(content)
+        return
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_text(text, encoding="utf-8")
-    partial.replace(path)
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def write_json(path: Path, content: Any) -> None:
-    """`write_text` for JSON values and dates."""
-    write_text(path, json.dumps(content, indent=1, default=str, allow_nan=False) + "\n")
+    """`write_bytes` for JSON values and dates."""
+    write_bytes(path, json.dumps(content, indent=1, default=str, allow_nan=False).encode() + b"\n")
 
 
 def read_json(path: Path, supported_format: int) -> dict[str, Any] | None:
@@ -43,15 +54,42 @@ def read_json(path: Path, supported_format: int) -> dict[str, Any] | None:
 
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
-    """A scratch folder that becomes `path` only when the block succeeds."""
+    """A local scratch folder that becomes `path` only when the block succeeds."""
+    if is_remote(path):
+        with tempfile.TemporaryDirectory() as scratch:
+            yield Path(scratch)
+            name, filesystem = for_arrow(path)
+            filesystem.put(f"{scratch}/", f"{name}/", recursive=True)
+        (path / FINISHED).write_bytes(b"")
+        return
     partial = path.with_name(f".partial-{uuid.uuid4().hex}")
     partial.mkdir(parents=True)
     try:
         yield partial
-        shutil.rmtree(path, ignore_errors=True)
-        partial.rename(path)
+        try:
+            partial.rename(path)
+        except OSError:
+            if not path.is_dir():  # otherwise another process has just made the same folder
+                raise
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def is_finished(folder: Path) -> bool:
+    """Whether `new_folder` has completed it."""
+    return (folder / FINISHED if is_remote(folder) else folder).exists()
+
+
+def local_copy(folder: Path) -> Path:
+    """A finished folder on this machine's disk. Such folders never change, so copies are kept."""
+    if not is_remote(folder):
+        return folder
+    name, filesystem = for_arrow(folder)
+    copy = cache_folder() / "copies" / fingerprint(name, filesystem.modified(f"{name}/{FINISHED}"))
+    if not copy.exists():
+        with new_folder(copy) as partial:
+            filesystem.get(f"{name}/", f"{partial}/", recursive=True)
+    return copy
 
 
 def check_format(stamp: Mapping[str, Any], supported: int, where: Path) -> None:

@@ -11,8 +11,9 @@ from pyspark.sql import SparkSession
 
 from patent_spark.errors import UserError
 from patent_spark.platform.console import step
-from patent_spark.platform.jars import delta_jars
+from patent_spark.platform.jars import delta_jars, s3_jars
 from patent_spark.platform.prerequisites import missing
+from patent_spark.platform.storage import s3_endpoint
 
 DEFAULTS = {
     "spark.app.name": "patent-spark",
@@ -33,18 +34,19 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def spark_session(log_file: Path) -> SparkSession:
+def spark_session(log_file: Path, s3: bool = False) -> SparkSession:
     """The running session, or a new one that logs to `log_file`. The caller's settings win."""
     if running := SparkSession.getActiveSession():
         return running
     if absent := missing("java"):
         raise UserError(absent)
-    jars = [jar.as_uri() for jar in delta_jars()]
+    jars = [jar.as_uri() for jar in delta_jars() + (s3_jars() if s3 else [])]
     with step("Starting Spark"):
         jvm = _java_gateway(log_file)
         conf = SparkConf().setIfMissing("spark.master", "local[*]")
         local = str(conf.get("spark.master")).startswith("local")
-        for key, value in (DEFAULTS | (_local_defaults() if local else {})).items():
+        defaults = DEFAULTS | (_local_defaults() if local else {}) | (_s3_defaults() if s3 else {})
+        for key, value in defaults.items():
             conf.setIfMissing(key, value)
         _append(conf, "spark.sql.extensions", [DELTA_EXTENSION])
         # Under spark-submit the JVM is older than this process, so --jars comes too late.
@@ -63,8 +65,10 @@ def is_local(spark: SparkSession) -> bool:
     return str(spark.sparkContext.master).startswith("local")
 
 
-def loopback_interface() -> str:
-    """`lo` on Linux, `lo0` on macOS."""
+def loopback_interface(spark: SparkSession) -> str | None:
+    """`lo` or `lo0` if the driver listens there, so that all executors are on this machine."""
+    if spark.sparkContext.getConf().get("spark.driver.host") not in ("127.0.0.1", "localhost"):
+        return None
     interfaces = psutil.net_if_addrs().items()
     return next(str(name) for name, own in interfaces if any(a.address == "127.0.0.1" for a in own))
 
@@ -90,6 +94,17 @@ def _local_defaults() -> dict[str, str]:
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": cores,
         "spark.databricks.delta.snapshotPartitions": "1",
     }
+
+
+def _s3_defaults() -> dict[str, str]:
+    """Hadoop and the executors get the same server and credentials as this process."""
+    settings = {f"spark.executorEnv.{k}": v for k, v in os.environ.items() if k.startswith("AWS_")}
+    if region := os.environ.get("AWS_REGION"):
+        settings["spark.hadoop.fs.s3a.endpoint.region"] = region
+    if endpoint := s3_endpoint():
+        settings["spark.hadoop.fs.s3a.endpoint"] = endpoint
+        settings["spark.hadoop.fs.s3a.path.style.access"] = "true"
+    return settings
 
 
 def _java_gateway(log_file: Path) -> Any:

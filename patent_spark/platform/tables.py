@@ -4,12 +4,15 @@ A stage stamps its commit with what it was computed from. The stamp and the rows
 so a stage can tell that it has nothing to do, and the next that its input is not stale.
 """
 
+import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+from patent_spark.platform.storage import is_remote, s3_endpoint, spark_uri
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,20 +21,22 @@ if TYPE_CHECKING:
 
 # Commits that move or delete files but leave every row as it was.
 UPKEEP = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
+RECENT_COMMITS = 5  # read first: the whole log is seldom needed
 
 
 @dataclass(frozen=True)
 class Commit:
-    """The last commit that changed a table's rows."""
+    """A commit that changed a table's rows."""
 
     table_id: str
-    version: int
+    changed_in: int
     stamp: dict[str, Any]
+    version: int  # the one to read: the same rows, but after any compaction
 
     @property
     def identity(self) -> str:
         """Tells this content from any other, even after the table is deleted and made again."""
-        return f"{self.table_id}@{self.version}"
+        return f"{self.table_id}@{self.changed_in}"
 
 
 @dataclass(frozen=True)
@@ -46,20 +51,30 @@ class Table:
 
     def last_commit(self) -> Commit | None:
         """The current content's version and stamp, or None if there is no table."""
+        return next(self.commits(), None)
+
+    def commits(self) -> Iterator[Commit]:
+        """Every content that the log remembers, the newest first."""
         if not self.exists():
-            return None
+            return
         table = self.open()
-        changes = (entry for entry in table.history(20) if entry["operation"] not in UPKEEP)
-        entry: dict[str, Any] = next(changes, {"version": table.version()})
-        text = entry.get("userMetadata") or ""
-        stamp = json.loads(text)["patent_spark"] if text.startswith('{"patent_spark"') else {}
-        return Commit(str(table.metadata().id), entry["version"], stamp)
+        newest = table.version()
+        for limit, skip in ((RECENT_COMMITS, 0), (None, RECENT_COMMITS)):
+            for entry in itertools.islice(table.history(limit), skip, None):
+                if entry["operation"] in UPKEEP:
+                    continue
+                text = entry.get("userMetadata") or ""
+                ours = text.startswith('{"patent_spark"')
+                stamp = json.loads(text)["patent_spark"] if ours else {}
+                yield Commit(str(table.metadata().id), entry["version"], stamp, newest)
+                newest = entry["version"] - 1
 
     def open(self, version: int | None = None) -> "DeltaTable":
         """The table through `deltalake`, which needs no JVM."""
         from deltalake import DeltaTable
 
-        return DeltaTable(self.path, version=version)
+        plain_http = is_remote(self.path) and s3_endpoint().startswith("http:")
+        return DeltaTable(str(self.path), version, {"allow_http": "true"} if plain_http else None)
 
     def row_count(self) -> int:
         """The number of rows, from the log alone."""
@@ -81,7 +96,7 @@ class Table:
         reader = spark.read.format("delta")
         if version is not None:
             reader = reader.option("versionAsOf", version)
-        return reader.load(str(self.path))
+        return reader.load(spark_uri(self.path))
 
     def overwrite(
         self, rows: "DataFrame", stamp: Mapping[str, Any], partition_by: Sequence[str] = ()
@@ -89,12 +104,12 @@ class Table:
         """Replace every row in one commit."""
         with stamped(rows.sparkSession, stamp):
             writer = rows.write.format("delta").mode("overwrite").partitionBy(*partition_by)
-            writer.option("overwriteSchema", "true").save(str(self.path))
+            writer.option("overwriteSchema", "true").save(spark_uri(self.path))
 
     def append(self, rows: "DataFrame", stamp: Mapping[str, Any]) -> None:
         """Add rows in one commit."""
         with stamped(rows.sparkSession, stamp):
-            rows.write.format("delta").mode("append").save(str(self.path))
+            rows.write.format("delta").mode("append").save(spark_uri(self.path))
 
 
 @contextmanager

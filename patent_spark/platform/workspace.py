@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patent_spark.errors import UserError
-from patent_spark.platform.files import check_format, write_json
+from patent_spark.platform.files import check_format, fingerprint, write_json
+from patent_spark.platform.prerequisites import cache_folder
+from patent_spark.platform.storage import is_remote, location
 from patent_spark.platform.tables import Commit, Table
 
 if TYPE_CHECKING:
@@ -18,17 +20,10 @@ FORMAT_VERSION = 1
 class Workspace:
     """Paths, tables and, on first use, the Spark session."""
 
-    def __init__(self, location: str | Path) -> None:
-        path = str(location).removeprefix("file://")
-        if "://" in path:
-            scheme = path.split("://")[0]
-            raise UserError(
-                f"--workspace is a {scheme}:// URI, which is not supported. "
-                "Give a folder on a local or mounted file system."
-            )
-        self.root = Path(path).expanduser().resolve()
+    def __init__(self, where: str | Path) -> None:
+        self.root = location(str(where))
         if self.root.is_file():
-            raise UserError(f"--workspace {location} is a file. Give a folder.")
+            raise UserError(f"--workspace {where} is a file. Give a folder.")
         self._stamp = self.root / "workspace.json"
         if self.exists():
             check_format(json.loads(self._stamp.read_text()), FORMAT_VERSION, self.root)
@@ -57,14 +52,23 @@ class Workspace:
         from patent_spark.platform.spark import spark_session
 
         self.create()
-        return spark_session(self.log_file)
+        return spark_session(self.log_file, s3=is_remote(self.root))
 
     @property
     def log_file(self) -> Path:
         """Where Spark, its workers and Horovod write their own logs."""
+        if is_remote(self.root):  # a log is appended to, which S3 cannot do
+            return cache_folder() / "logs" / f"{self.root.name}-{fingerprint(str(self.root))}.log"
         return self.root / "logs" / "spark.log"
 
     @property
     def tracking_uri(self) -> str:
         """MLflow's store. It may hold a password, so it is never printed as it is."""
-        return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{self.root / 'mlflow.db'}"
+        if given := os.environ.get("MLFLOW_TRACKING_URI"):
+            return given
+        if is_remote(self.root):
+            raise UserError(
+                "A workspace on S3 cannot hold MLflow's database. Set MLFLOW_TRACKING_URI to an "
+                "MLflow server."
+            )
+        return f"sqlite:///{self.root / 'mlflow.db'}"

@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from patent_spark.errors import UserError
+from patent_spark.errors import UserError, without_secrets
 from patent_spark.settings.sections import Settings
 
 MAX_PROFILE_BYTES = 1 << 20
@@ -36,9 +36,9 @@ def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> S
 
 
 def flat_settings(settings: Settings) -> dict[str, Any]:
-    """The settings by dotted name, as JSON values."""
+    """The settings by dotted name, as JSON values that are safe to store and show."""
     return {
-        f"{section}.{name}": value
+        f"{section}.{name}": without_secrets(value) if isinstance(value, str) else value
         for section, values in settings.model_dump(mode="json").items()
         for name, value in values.items()
     }

@@ -154,6 +154,29 @@ class EvaluateSettings(Section):
     seed: NonNegativeInt = 42
 
 
+class CheckpointSettings(Section):
+    """How much embedding or training a failure may cost."""
+
+    seconds: NonNegativeFloat = 300.0
+
+
+class RetrainSettings(Section):
+    """What the scheduled job accepts."""
+
+    check_data: bool = True
+    max_rows_lost: Share = 0.01
+    min_recent_share: Share = 0.5
+    max_source_lag_days: PositiveInt = 180
+    max_recall_drop: Share = 0.02
+    max_miscalibration: Annotated[float, Field(ge=1)] = 1.25
+
+
+class MaintainSettings(Section):
+    """What `maintain` keeps."""
+
+    keep_hours: NonNegativeInt = 168
+
+
 class SimulateSettings(Section):
     """The simulated corpus."""
 
@@ -177,4 +200,7 @@ class Settings(Section):
     cure: CureSettings = CureSettings()
     train: TrainSettings = TrainSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
+    checkpoint: CheckpointSettings = CheckpointSettings()
+    retrain: RetrainSettings = RetrainSettings()
+    maintain: MaintainSettings = MaintainSettings()
     simulate: SimulateSettings = SimulateSettings()

@@ -1,7 +1,7 @@
 """Embeds each text once in Spark, keyed by its hash and the encoder."""
 
 import hashlib
-import shutil
+import time
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -11,14 +11,16 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from patent_spark.platform.arrays import whole
-from patent_spark.platform.console import step
-from patent_spark.platform.files import fingerprint, new_folder
+from patent_spark.platform.console import progress, step
+from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder
+from patent_spark.platform.storage import remove_folder
 from patent_spark.platform.tables import Table, session_settings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TextSettings
 from patent_spark.text import lsa
 from patent_spark.text.encoder import Encoder, embed, load_encoder
 
+TEXTS_AT_ONCE = 2_500
 # Vectors do not compress, and trying costs more time than writing them.
 VECTOR_FILES = {"spark.sql.parquet.compression.codec": "uncompressed"}
 
@@ -28,7 +30,7 @@ def prepare_encoder(workspace: Workspace, settings: TextSettings, training: Data
     encoders = workspace.root / "encoders"
     if settings.encoder != "lsa":
         folder = encoders / f"model-{fingerprint(settings.model_dump(), _files(settings.encoder))}"
-        if not folder.exists():
+        if not is_finished(folder):
             from patent_spark.text import transformer
 
             with step(f"Loading {settings.encoder}"), new_folder(folder) as partial:
@@ -38,7 +40,7 @@ def prepare_encoder(workspace: Workspace, settings: TextSettings, training: Data
     sample = whole(stable_sample(texts, "text", lsa.SAMPLE_TEXTS).toArrow()["text"])
     content = hashlib.sha256("\0".join(sample.to_pylist()).encode()).hexdigest()
     folder = encoders / f"lsa-{fingerprint(content, settings.dimensions)}"
-    if not folder.exists():
+    if not is_finished(folder):
         with step(f"Fitting the text encoder on {len(sample):,} texts"), new_folder(folder) as new:
             lsa.fit(sample if len(sample) else pa.array([" "]), settings.dimensions, new)
     return folder
@@ -54,23 +56,42 @@ def text_hash(column: str) -> Column:
     return F.xxhash64(column).alias("text_hash")
 
 
-def embed_new_texts(workspace: Workspace, encoder: Path, rows: DataFrame, column: str) -> None:
-    """Add to the cache those texts in `column` that it lacks."""
-    cache = _cache(workspace, encoder.name)
-    texts = rows.where(F.col(column).isNotNull()).select(text_hash(column), column)
+def embed_new_texts(
+    workspace: Workspace, encoder: Path, rows: DataFrame, column: str, round_seconds: float
+) -> None:
+    """Add to the cache those texts in `column` that it lacks, with a commit after each round."""
+    texts = rows.where(F.col(column).isNotNull()).select(
+        text_hash(column), F.col(column).alias("text")
+    )
+    with step("Embedding new texts"), session_settings(workspace.spark, VECTOR_FILES):
+        while left := _embed_for(round_seconds, _cache(workspace, encoder.name), encoder, texts):
+            progress(f"    {left:,} texts to go")
+
+
+def _embed_for(seconds: float, cache: Table, encoder: Path, texts: DataFrame) -> int:
+    """Embed until the time is up, and return how many texts were put off."""
+    spark = texts.sparkSession
     if cache.exists():
-        texts = texts.join(cache.read(workspace.spark), "text_hash", "left_anti")
+        texts = texts.join(cache.read(spark), "text_hash", "left_anti")
+    put_off, deadline = spark.sparkContext.accumulator(0), time.time() + seconds
 
     def embed_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            vectors = embed(_worker_encoder(encoder), batch[column])
-            yield pa.record_batch({"text_hash": batch["text_hash"], "embedding": vectors})
+        starts = (
+            (batch, start) for batch in batches for start in range(0, len(batch), TEXTS_AT_ONCE)
+        )
+        for index, (batch, start) in enumerate(starts):
+            part = batch.slice(start, TEXTS_AT_ONCE)
+            if index and time.time() > deadline:  # every task does some, so every round gains
+                put_off.add(len(part))
+                continue
+            vectors = embed(_worker_encoder(encoder), part["text"])
+            yield pa.record_batch({"text_hash": part["text_hash"], "embedding": vectors})
 
     # An explicit count: Spark would merge small partitions, though each may be hours of work.
-    tasks = 4 * workspace.spark.sparkContext.defaultParallelism
+    tasks = 4 * spark.sparkContext.defaultParallelism
     new = texts.repartition(tasks, "text_hash").dropDuplicates(["text_hash"])
-    with step("Embedding new texts"), session_settings(workspace.spark, VECTOR_FILES):
-        cache.append(new.mapInArrow(embed_batches, "text_hash long, embedding binary"), {})
+    cache.append(new.mapInArrow(embed_batches, "text_hash long, embedding binary"), {})
+    return put_off.value
 
 
 def with_embeddings(workspace: Workspace, encoder: Path | None, rows: DataFrame) -> DataFrame:
@@ -84,14 +105,14 @@ def with_embeddings(workspace: Workspace, encoder: Path | None, rows: DataFrame)
 def forget_other_fitted_encoders(workspace: Workspace, encoder: Path) -> None:
     """Each new fit would leave gigabytes behind that take minutes to compute again."""
     for folder in encoder.parent.glob("lsa-*"):
-        if folder != encoder:
-            shutil.rmtree(_cache(workspace, folder.name).path, ignore_errors=True)
+        if folder.name != encoder.name:
+            remove_folder(_cache(workspace, folder.name).path)
 
 
 @lru_cache(maxsize=1)
 def _worker_encoder(folder: Path) -> Encoder:
     """Spark reuses its Python workers, so each loads an encoder once."""
-    return load_encoder(folder)
+    return load_encoder(local_copy(folder))
 
 
 def _cache(workspace: Workspace, encoder_name: str) -> Table:

@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from jobs.cli import main
+from patent_spark.errors import without_secrets
 from patent_spark.platform.prerequisites import missing
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings, load_settings
 from patent_spark.settings.loading import flat_settings
 from tests.support import command
-from training.tracking import without_secrets
 
 ROOT = Path(__file__).parents[2]
 
@@ -35,7 +35,7 @@ def test_a_bad_setting_is_refused_before_spark_starts(
 ):
     monkeypatch.delattr(Workspace, "spark")
     assert main(["run", "anywhere", f"--workspace={workspace.root}", "--set", setting]) == 1
-    assert message in capsys.readouterr().err and not workspace.root.exists()
+    assert message in capsys.readouterr().err and not workspace.table("patents").exists()
 
 
 def test_set_wins_over_the_profile_which_wins_over_the_defaults(tmp_path):

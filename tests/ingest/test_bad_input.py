@@ -5,7 +5,7 @@ import pytest
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats import streams
-from patent_spark.ingestion.ledger import Ledger, locked
+from patent_spark.ingestion.ledger import Ledger
 from patent_spark.ingestion.summary import holdings
 from tests.ingest.helpers import assignment_xml, picked, write, xml_record
 
@@ -117,11 +117,6 @@ def test_one_malformed_record_costs_only_itself(ingest, tmp_path):
     )
     assert picked(result.conveyances, "patent_id") == ["1", "3"]
     assert picked(result.rejects, "reason") == ["malformed XML"]
-
-
-def test_one_ingest_at_a_time(workspace):
-    with locked(workspace), pytest.raises(UserError, match="Another command"), locked(workspace):
-        pass
 
 
 def test_a_later_release_s_ledger_is_refused(ingest, workspace, tmp_path):

@@ -1,7 +1,6 @@
 """The only module that imports Horovod: one rank in each of several Spark tasks."""
 
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
@@ -12,7 +11,7 @@ from unittest.mock import patch
 import torch
 
 from patent_spark.errors import UserError
-from patent_spark.platform.spark import is_local, loopback_interface
+from patent_spark.platform.spark import loopback_interface
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -68,20 +67,20 @@ def launch(
     """What `work` returned on each rank. Ranks print to `output`; their errors go to `log`."""
     import horovod.spark
 
-    local = is_local(spark)
+    loopback = loopback_interface(spark)
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(log))
         stack.enter_context(redirect_stderr(log))
-        if local:
+        if loopback:
             _listen_on_loopback(stack)
             stack.enter_context(patch("horovod.spark.runner._make_mapper", _loopback_mapper))
         results: list[T] = horovod.spark.run(
             lambda: work(HorovodTeam()),
             num_proc=workers,
             use_gloo=True,
-            nics={loopback_interface()} if local else None,
+            nics={loopback} if loopback else None,
             env={key: os.environ.get(key, value) for key, value in RANK_ENVIRONMENT.items()},
-            executable=sys.executable if local else spark.sparkContext.pythonExec,
+            executable=spark.sparkContext.pythonExec,
             start_timeout=START_TIMEOUT_SECONDS,
             stdout=output,
             stderr=log,

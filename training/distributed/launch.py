@@ -3,6 +3,7 @@
 import importlib
 import io
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +11,7 @@ from types import ModuleType
 from typing import TextIO, TypeVar
 
 import torch
+from pyspark.sql import SparkSession
 
 from patent_spark.errors import UserError
 from patent_spark.platform.console import progress, step
@@ -19,6 +21,7 @@ from patent_spark.settings.sections import TrainSettings
 from training.distributed.team import Team
 
 T = TypeVar("T")
+EXECUTOR_WAIT_SECONDS = 30  # for executors that are still starting
 PROGRESS_MARK = "patent-spark progress:"
 
 
@@ -43,12 +46,7 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
     if settings.workers == 1:
         return work(Team())
     spark = workspace.spark
-    slots = task_slots(spark)
-    if slots is not None and settings.workers > slots:
-        raise UserError(
-            f"train.workers={settings.workers}, but Spark can run only {slots} tasks at once. "
-            "Lower train.workers, or give Spark more cores."
-        )
+    _wait_for_slots(spark, settings.workers)
     local = is_local(spark)
     threads = max(1, usable_cores() // settings.workers) if local else None
     with workspace.log_file.open("a") as log, step(f"Training on {settings.workers} workers"):
@@ -67,6 +65,18 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
     if isinstance(result, UserError):
         raise result
     return result
+
+
+def _wait_for_slots(spark: SparkSession, workers: int) -> None:
+    """Ranks wait for each other, so one that Spark cannot place would hold the rest for ever."""
+    deadline = time.monotonic() + (0 if is_local(spark) else EXECUTOR_WAIT_SECONDS)
+    while (slots := task_slots(spark)) is not None and slots < workers:
+        if time.monotonic() >= deadline:
+            raise UserError(
+                f"train.workers={workers}, but Spark can run only {slots} tasks at once. "
+                "Lower train.workers, or give Spark more executors or cores."
+            )
+        time.sleep(0.5)
 
 
 def _on_rank(work: Callable[[Team], T], threads: int | None, team: Team) -> T | UserError:

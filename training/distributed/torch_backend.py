@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 import torch
 import torch.distributed as dist
 
-from patent_spark.platform.spark import is_local, loopback_interface
+from patent_spark.platform.spark import loopback_interface
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def launch(
     """What `work` returned on rank 0. Ranks print to `output`; Spark's messages go to `log`."""
     from pyspark.ml.torch.distributor import TorchDistributor
 
-    interface = loopback_interface() if is_local(spark) else None
+    interface = loopback_interface(spark)
     use_gpu = spark.sparkContext.getConf().contains("spark.task.resource.gpu.amount")
 
     def rank() -> T:

@@ -17,15 +17,27 @@ class Cohort:
 
     event: np.ndarray
     duration_days: np.ndarray
+    grant_date: np.ndarray
     owner: np.ndarray  # numbered from 0; a patent with no assignee is its own owner
     owner_rate: np.ndarray  # the owner's events a patent-day before the test period
     groups: dict[str, np.ndarray]  # by kind of grouping, each patent's group
+
+    def subset(self, rows: np.ndarray) -> "Cohort":
+        """The patents of a mask."""
+        return Cohort(
+            self.event[rows],
+            self.duration_days[rows],
+            self.grant_date[rows],
+            np.unique(self.owner[rows], return_inverse=True)[1],
+            self.owner_rate[rows],
+            {kind: groups[rows] for kind, groups in self.groups.items()},
+        )
 
 
 def read_cohort(features: Table, version: int, split: str = "test") -> Cohort:
     """The patents of `split`, and what the training labels say of their first assignees."""
     rows = features.query(
-        "SELECT event, duration_days, coalesce(owner, '') AS owner, "
+        "SELECT event, duration_days, grant_date, coalesce(owner, '') AS owner, "
         "coalesce(cpc_section, 'none') AS section "
         f"FROM t WHERE split = '{split}' ORDER BY patent_id",
         version,
@@ -56,6 +68,7 @@ def read_cohort(features: Table, version: int, split: str = "test") -> Cohort:
     return Cohort(
         event=rows["event"].to_numpy(),
         duration_days=rows["duration_days"].to_numpy(),
+        grant_date=rows["grant_date"].to_numpy(),
         owner=np.unique(units, return_inverse=True)[1],
         owner_rate=rate[owner],
         groups={"cpc_section": np.array(rows["section"].to_pylist()), "owner": familiarity},

@@ -6,7 +6,7 @@ from typing import Any
 from patent_spark.errors import UserError
 from patent_spark.licensing.study import Study, model_folder
 from patent_spark.platform.console import step
-from patent_spark.platform.files import fingerprint, read_json, write_json, write_text
+from patent_spark.platform.files import fingerprint, read_json, write_bytes, write_json
 from patent_spark.platform.lineage import code_version, is_done
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
@@ -41,7 +41,7 @@ def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> di
         page = render_report(workspace, study, metrics)
     with tracking(workspace) as tracker:
         _log(tracker, study, metrics, page)
-    write_text(folder / "report.html", page)
+    write_bytes(folder / "report.html", page.encode())
     write_json(folder / "metrics.json", metrics)  # last: it marks the stage as done
     return metrics
 

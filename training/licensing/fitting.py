@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -24,6 +25,7 @@ class Fitting:
     team: Team
     train: Split
     validation: Split
+    checkpoints: Path | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
 
     @cached_property

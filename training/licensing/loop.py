@@ -14,6 +14,7 @@ from patent_spark.errors import UserError
 from patent_spark.licensing.models.fitted import network_outputs
 from patent_spark.licensing.models.networks import Tower
 from patent_spark.platform.hardware import has_fast_bfloat16
+from training.licensing.checkpoint import Checkpoint
 from training.licensing.data import Batch, joined_labels
 from training.licensing.fitting import Fitting
 from training.licensing.objectives import Objective
@@ -62,13 +63,16 @@ def train_network(
     modules = nn.ModuleList([network, objective]).to(fitting.device)
     table = network.assignees if settings.sparse_updates else None
     optimiser = TeamAdam(modules, table, fitting.team, settings)
-    losses: list[float] = []
-    best = {}
+    checkpoint = Checkpoint(fitting, part, modules, optimiser)
+    losses = checkpoint.resume()
+    remaining = (
+        range(0) if _stops(losses, settings.patience) else range(len(losses), settings.max_epochs)
+    )
     epochs = fitting.train.epochs(
-        range(settings.max_epochs), settings.censored_per_event, batch_size(fitting), settings.seed
+        remaining, settings.censored_per_event, batch_size(fitting), settings.seed
     )
     with closing(epochs):
-        for epoch, batches in enumerate(epochs):
+        for epoch, batches in zip(remaining, epochs, strict=False):
             seeds = np.random.SeedSequence([settings.seed, epoch, fitting.team.rank])
             torch.manual_seed(int(seeds.generate_state(1)[0]))
             rate = settings.learning_rate * schedule.rate_factor(losses)
@@ -81,14 +85,19 @@ def train_network(
                     f"Lower train.learning_rate (now {settings.learning_rate})."
                 )
             fitting.note(part, epoch + 1, validation_loss=losses[-1], **metrics)
-            since_best = epoch - int(np.argmin(losses))
-            if since_best == 0:
-                best = {name: value.clone() for name, value in modules.state_dict().items()}
-            elif since_best >= settings.patience:
+            if np.argmin(losses) == epoch:
+                checkpoint.keep_as_best()
+            stops = _stops(losses, settings.patience)
+            checkpoint.save_if_due(last=stops or len(losses) == settings.max_epochs)
+            if stops:
                 break
     optimiser.release()
-    modules.load_state_dict(best)
+    modules.load_state_dict(checkpoint.best)
     modules.eval()
+
+
+def _stops(losses: list[float], patience: int) -> bool:
+    return bool(losses) and len(losses) - 1 - int(np.argmin(losses)) >= patience
 
 
 def batch_size(fitting: Fitting) -> int:

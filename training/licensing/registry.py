@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections import defaultdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,13 +17,14 @@ import patent_spark
 from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.features.stage import featuriser_file
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
-from patent_spark.licensing.study import Study, model_folder
-from patent_spark.platform.files import new_folder
+from patent_spark.licensing.study import Study, model_folder, model_name
+from patent_spark.platform.files import is_finished, new_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import PATENTS
 from training.tracking import Tracker
 
 CHAMPION = "champion"
+REPLACED = "replaced_version"  # a tag
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "torch")
 TRANSFORMER_REQUIREMENTS = ("pydantic", "pyyaml", "sentence-transformers", "transformers")
 
@@ -44,10 +46,6 @@ EXAMPLE = {
 }
 
 
-def model_name(event: str) -> str:
-    return f"patent-spark-{event}"
-
-
 def champion_version(tracker: Tracker, name: str) -> Any:
     """The version that has the alias, or None."""
     models = tracker.client.search_registered_models(f"name = '{name}'")
@@ -67,7 +65,7 @@ def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
         "event": study.settings["label.event"],
         "origin": study.settings["label.origin"],
         "data": "simulated" if facts["simulated"] else "real",
-        "features_version": study.stamp["features_version"],
+        **{f"table.{table}": identity for table, identity in study.stamp["tables"].items()},
         "test_from": facts["timeline"]["test_from"],
         "meaning": "probabilities of a recorded event",
     }
@@ -78,14 +76,39 @@ def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
     return tracker.client.create_model_version(name, source, run_id, tags=about)
 
 
-def local_bundle(workspace: Workspace, model_version: Any) -> Path:
+def crown(tracker: Tracker, version: Any) -> None:
+    """Make `version` the champion, and note on it which one `rollback` returns to."""
+    former = champion_version(tracker, version.name)
+    if former and str(former.version) != str(version.version):
+        tracker.client.set_model_version_tag(
+            version.name, version.version, REPLACED, former.version
+        )
+    tracker.client.set_registered_model_alias(version.name, CHAMPION, version.version)
+
+
+def versions_trained_on(tracker: Tracker, workspace: Workspace) -> defaultdict[str, set[int]]:
+    """For each table, the versions that some registered model of this workspace names."""
+    pinned, token = defaultdict(set), None
+    while True:
+        page = tracker.client.search_model_versions("name LIKE 'patent-spark-%'", page_token=token)
+        for tags in (model.tags for model in page):
+            for table in (key.removeprefix("table.") for key in tags if key.startswith("table.")):
+                table_id, _, number = tags[f"table.{table}"].partition("@")
+                commit = workspace.table(table).last_commit()
+                if commit and commit.table_id == table_id:
+                    pinned[table].add(int(number))
+        if not (token := page.token):
+            return pinned
+
+
+def workspace_bundle(workspace: Workspace, model_version: Any) -> Path:
     """The version's fitted state, fetched into the workspace, where executors can read it too."""
     folder = (
         workspace.root
         / "champions"
         / f"{model_version.name}-{model_version.version}-{model_version.run_id}"
     )
-    if not folder.exists():
+    if not is_finished(folder):
         with tempfile.TemporaryDirectory() as scratch, new_folder(folder) as partial:
             uri = f"models:/{model_version.name}/{model_version.version}"
             fetched = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)

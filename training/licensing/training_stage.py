@@ -7,11 +7,13 @@ from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.features.stage import featuriser_file
 from patent_spark.licensing.labels.funnel import require_enough_events
 from patent_spark.licensing.study import Study, model_folder
+from patent_spark.platform.files import is_finished
 from patent_spark.platform.lineage import pin, recipe
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.tracking import Tracker, tracking
 
+TRAINED_ON = ("patents", "conveyances", "survival", "features")
 SECTIONS = ("train", "network", "cox", "dnn", "cure")
 
 
@@ -29,9 +31,9 @@ def train_study(workspace: Workspace, settings: Settings) -> Study:
         if study and study.stamp["recipe"] == stamp["recipe"] and tracker.has_run(study.run_id):
             return study
         _fit_missing_models(workspace, settings, stamp)
-        tables = {
-            name: pin(workspace, name, settings).identity
-            for name in ("patents", "conveyances", "survival", "features")
+        commits = {name: pin(workspace, name, settings) for name in TRAINED_ON}
+        stamp["tables"] = tables = {
+            name: f"{c.table_id}@{c.version}" for name, c in commits.items()
         }
         study = _record(workspace, tracker, stamp, tables)
     study.save(workspace)
@@ -49,7 +51,7 @@ def _fit_missing_models(workspace: Workspace, settings: Settings, stamp: dict[st
     from training.streaming.plan import split_files
 
     folders = {name: model_folder(workspace, stamp, name) for name in settings.train.models}
-    missing = {name: folder for name, folder in folders.items() if not folder.exists()}
+    missing = {name: folder for name, folder in folders.items() if not is_finished(folder)}
     if missing:
         shape = Featuriser.load(featuriser_file(workspace, stamp["featuriser"])).shape
         table, version = workspace.table("features"), stamp["features_version"]

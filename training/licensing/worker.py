@@ -12,6 +12,7 @@ from patent_spark.licensing.horizons import HORIZONS
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.platform.files import new_folder, write_json
 from patent_spark.platform.hardware import at_most_threads
+from patent_spark.platform.storage import remove_folder
 from patent_spark.settings import Settings
 from training.distributed.team import Team
 from training.licensing.data import Split
@@ -40,7 +41,9 @@ class Assignment:
         )
         shared = Fitting(self.settings, self.shape, team, train, validation)
         for name, folder in self.folders.items():
-            fitting, started = replace(shared, history=[]), time.perf_counter()
+            checkpoints = folder.with_name(f"{name}-checkpoints")
+            fitting = replace(shared, checkpoints=checkpoints, history=[])
+            started = time.perf_counter()
             model = fit_model(fitting, name)
             summary = {
                 "validation_c_index": _validation_c_index(fitting, model),
@@ -51,6 +54,7 @@ class Assignment:
                 with new_folder(folder) as partial:
                     model.to(torch.device("cpu")).save(partial)
                     write_json(partial / "training.json", summary)
+                remove_folder(checkpoints)
 
 
 def fit_model(fitting: Fitting, name: str) -> FittedModel:

@@ -12,9 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
-from pyarrow.fs import FileSystem, LocalFileSystem
 
+from patent_spark.platform.arrays import open_parquet
 from training.streaming.plan import Chunk, Span
 
 T = TypeVar("T")
@@ -58,7 +57,6 @@ thread_pool.IO_TIMEOUT_INTERVAL_S = 0.01
 class _ChunkWorker(WorkerBase):
     def __init__(self, worker_id: int, publish: Callable[[Any], None], args: Sequence[Any]) -> None:
         super().__init__(worker_id, publish, args)
-        self._filesystem: FileSystem = args[0]
         self._dataset: _Dataset = args[1]
 
     @staticmethod
@@ -77,7 +75,7 @@ class _ChunkWorker(WorkerBase):
         self.publish_func(self._dataset.decode(rows))
 
     def _read(self, span: Span) -> pa.Table:
-        with pq.ParquetFile(span.path, filesystem=self._filesystem) as file:
+        with open_parquet(span.path) as file:
             group = file.read_row_group(
                 span.row_group, self._dataset.schema.names, use_threads=False
             )
@@ -91,7 +89,7 @@ def read_chunks(
     # One thread keeps the order, and so the result, the same on every run.
     pool = thread_pool.ThreadPool(1, results_queue_size=2 * CHUNKS_AHEAD)
     with petastorm.reader.Reader(
-        LocalFileSystem(),
+        None,  # each path knows its own file system
         _Dataset(chunks, schema, decode),
         shuffle_row_groups=False,
         reader_pool=pool,

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from patent_spark.errors import UserError
+from patent_spark.platform.arrays import open_parquet
 from patent_spark.platform.tables import Table
 
 CHUNK_ROWS = 32_768  # what one worker reads and shuffles at a time
@@ -19,7 +20,7 @@ CHUNK_ROWS = 32_768  # what one worker reads and shuffles at a time
 class Span:
     """Rows `start` to `stop` of one row group."""
 
-    path: str
+    path: Path
     row_group: int
     start: int
     stop: int
@@ -115,8 +116,9 @@ def split_files(table: Table, version: int, split: str) -> SplitFiles:
         groups = []
         for file in files:
             if (file["partition.split"], file["partition.event"]) == (split, event):
-                path = str(table.path / unquote(file["path"]))
-                footer = pq.read_metadata(path)
+                path = table.path / unquote(file["path"])
+                with open_parquet(path) as opened:
+                    footer = opened.metadata
                 sizes = (footer.row_group(index).num_rows for index in range(footer.num_row_groups))
                 groups += [Span(path, index, 0, size) for index, size in enumerate(sizes) if size]
         return Ring(tuple(groups))

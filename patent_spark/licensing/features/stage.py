@@ -51,7 +51,7 @@ def write_features(workspace: Workspace, settings: Settings) -> None:
         validation_from = date.fromisoformat(facts["timeline"]["validation_from"])
         early = patents.where(F.col("grant_date") < validation_from)
         encoder = prepare_encoder(workspace, settings.text, early.selectExpr("abstract AS text"))
-    rows = with_text_hash(workspace, encoder, patents).join(labels, "patent_id", "left")
+    rows = with_text_hash(workspace, settings, encoder, patents).join(labels, "patent_id", "left")
     rows = rows.fillna({"split": UNLABELLED, "event": False}).persist()
     with step("Fitting vocabularies and scales"):
         training = rows.where("split = 'train'")
@@ -79,10 +79,12 @@ def utility_patents(workspace: Workspace, commit: Commit) -> DataFrame:
     return patents.select("patent_id", *dates, *COUNTS, "cpc", "assignees", "abstract")
 
 
-def with_text_hash(workspace: Workspace, encoder: Path | None, patents: DataFrame) -> DataFrame:
+def with_text_hash(
+    workspace: Workspace, settings: Settings, encoder: Path | None, patents: DataFrame
+) -> DataFrame:
     """`patents` with `text_hash` in place of `abstract`, which is embedded if it was not yet."""
     if encoder:
-        embed_new_texts(workspace, encoder, patents, "abstract")
+        embed_new_texts(workspace, encoder, patents, "abstract", settings.checkpoint.seconds)
     return patents.select("*", text_hash("abstract")).drop("abstract")
 
 

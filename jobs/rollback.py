@@ -1,0 +1,36 @@
+"""Restore the previous champion and its scores."""
+
+from jobs.cli import Job, submit
+from patent_spark.errors import UserError
+from patent_spark.licensing.study import model_name
+from patent_spark.platform.console import say
+from training.licensing.champion_scores import restore_scores, score_with
+from training.licensing.registry import CHAMPION, REPLACED, champion_version
+from training.licensing.retraining.memory import hold
+from training.tracking import tracking
+
+
+def run(job: Job) -> None:
+    workspace, scores = job.workspace, job.workspace.table("scores").last_commit()
+    name = model_name(job.settings.label.event)
+    if scores and "event" not in job.settings.label.model_fields_set:
+        name = scores.stamp["model_name"]
+    with tracking(workspace) as tracker:
+        champion = champion_version(tracker, name)
+        if champion is None or REPLACED not in champion.tags:
+            raise UserError(f"{name} has no earlier champion to go back to.")
+        previous = tracker.client.get_model_version(name, champion.tags[REPLACED])
+        # The alias moves last, so that running this again finishes a rollback that was killed.
+        hold(workspace, name)
+        restored = restore_scores(workspace, previous)
+        stamp = restored or score_with(workspace, job.settings, previous)
+        tracker.client.set_model_version_tag(name, champion.version, "decision", "rolled back")
+        tracker.client.set_registered_model_alias(name, CHAMPION, previous.version)
+    say(
+        f"Champion: version {previous.version} of {name}, in place of version {champion.version}. "
+        f"Its scores from {stamp['as_of']} were {'restored' if restored else 'computed anew'}."
+    )
+
+
+if __name__ == "__main__":
+    submit("rollback")

@@ -1,0 +1,71 @@
+"""Runs commands, kills them on cue, and says whether what should hold does."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import psutil
+
+STARTED = time.monotonic()
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: int
+    output: str
+    seconds: float  # since the cue, if there was one
+
+
+def run(
+    command: Sequence[object],
+    cue: str | None = None,
+    then: Callable[[psutil.Process], object] = psutil.Process.kill,
+) -> Ending:
+    """Run to the end. At the first line that holds `cue`, call `then` with the process."""
+    lines, since = [], time.monotonic()
+    with psutil.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        for line in process.stdout:
+            lines.append(line)
+            if cue and cue in line:
+                then(process)
+                cue, since = None, time.monotonic()
+        ending = Ending(process.wait(), "".join(lines), time.monotonic() - since)
+    if cue:
+        sys.exit(f"The command never printed {cue!r}:\n{ending.output}")
+    return ending
+
+
+def expect(holds: object, claim: str, ending: Ending | None = None) -> None:
+    """Stop, with the command's output, unless the claim holds."""
+    took = f" ({ending.seconds:.0f} s)" if ending else ""
+    print(
+        f"{time.monotonic() - STARTED:4.0f} s  {'ok' if holds else 'FAILED'}: {claim}{took}",
+        flush=True,
+    )
+    if not holds:
+        sys.exit(ending.output if ending else 1)
+
+
+def ranks() -> list[psutil.Process]:
+    """The Horovod ranks that this script's commands or cluster started."""
+    family = psutil.Process().children(recursive=True)
+    return [p for p in family if _command_line(p)[1:3] == ["-m", "horovod.spark.task.gloo_exec_fn"]]
+
+
+def all_end(processes: Sequence[psutil.Process], seconds: float = 20) -> bool:
+    """Whether none of them is left running after so many seconds."""
+    deadline = time.monotonic() + seconds
+    while any(map(_command_line, processes)) and time.monotonic() < deadline:
+        time.sleep(0.5)
+    return not any(map(_command_line, processes))
+
+
+def _command_line(process: psutil.Process) -> list[str]:
+    try:
+        return process.cmdline()
+    except psutil.Error:
+        return []

@@ -1,0 +1,98 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from patent_spark.errors import one_line
+from patent_spark.settings import load_settings
+from tests.support import feature_rows, fitting_on, write_features
+from training.licensing.cohort import Cohort
+from training.licensing.fitting import Fitting
+from training.licensing.retraining.contest import decide
+from training.licensing.retraining.drift import stability_index
+from training.licensing.worker import fit_model
+
+
+@pytest.mark.parametrize(("name", "cut_at"), [("cure", ("cure", 3)), ("dnn", ("dnn_3y", 2))])
+def test_training_resumes_to_the_very_same_weights(tmp_path, name, cut_at):
+    table = write_features(
+        tmp_path / "f", feature_rows(800, "train"), feature_rows(300, "validation", 1)
+    )
+    plain = fitting_on(table, "train.max_epochs=5", "checkpoint.seconds=0")
+    unbroken = fit_model(plain, name)
+
+    class Interrupted(Fitting):
+        def note(self, part, step, **metrics):
+            if (part, step) == cut_at:
+                raise KeyboardInterrupt
+            super().note(part, step, **metrics)
+
+    with pytest.raises(KeyboardInterrupt):
+        fit_model(
+            Interrupted(
+                plain.settings, plain.shape, plain.team, plain.train, plain.validation, tmp_path
+            ),
+            name,
+        )
+    rerun = replace(plain, checkpoints=tmp_path, history=[])
+    trained = []
+    object.__setattr__(
+        rerun,
+        "note",
+        lambda *at, **metrics: (trained.append(at), Fitting.note(rerun, *at, **metrics)),
+    )
+    resumed = fit_model(rerun, name)
+
+    assert trained[0] == cut_at and resumed.curve == unbroken.curve
+    for ours, expected in zip(resumed.networks, unbroken.networks, strict=True):
+        torch.testing.assert_close(ours.state_dict(), expected.state_dict(), atol=0, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("challenger", "champion", "promoted", "reason"),
+    [
+        ("true", "blurred", True, "No worse"),
+        ("true", "true", True, "No worse"),
+        ("blurred", "true", False, "Worse than"),
+        ("doubled", "blurred", False, "Not calibrated"),
+        ("doubled", None, False, "Not calibrated"),
+    ],
+)
+def test_the_contest(challenger, champion, promoted, reason):
+    rng, count = np.random.default_rng(0), 20_000
+    hazard = 2e-5 * rng.lognormal(0, 1, count)
+    waited = rng.exponential(1 / hazard)
+    cohort = Cohort(
+        waited < 2000,
+        np.minimum(waited, 2000).astype(int),
+        np.zeros(count),
+        np.arange(count) // 4,
+        np.ones(count),
+        {},
+    )
+    hazards = {
+        "true": hazard,
+        "blurred": np.sqrt(hazard * rng.permutation(hazard)) * 1.28,
+        "doubled": 2 * hazard,
+    }
+    named = {"challenger": challenger} | ({"champion": champion} if champion else {})
+    models = {
+        role: 1 - np.exp(-np.outer([365, 1095, 1825], hazards[kind]))
+        for role, kind in named.items()
+    }
+    verdict = decide(cohort, models, load_settings(None, ["evaluate.resamples=100"]))
+    assert verdict.promote == promoted and reason in " ".join(verdict.reasons)
+
+
+def test_the_stability_index_follows_its_formula():
+    before, after = np.repeat(["a", "b"], [5000, 5000]), np.repeat(["a", "b"], [8000, 2000])
+    expected = 0.3 * np.log(0.8 / 0.5) - 0.3 * np.log(0.2 / 0.5)
+    assert stability_index(before, after, categories=True) == pytest.approx(expected, abs=1e-3)
+    assert stability_index(*np.random.default_rng(0).normal(size=(2, 20_000))) < 0.01
+
+
+def test_a_java_failure_is_told_by_its_innermost_cause():
+    trace = "An error occurred.\n: org.apache.spark.SparkException: Aborted\n\tat X\n"
+    trace += "Caused by: java.io.IOException: No space left on device\n\tat Y"
+    assert one_line(RuntimeError(trace)) == "java.io.IOException: No space left on device"

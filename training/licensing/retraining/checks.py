@@ -1,0 +1,96 @@
+"""Signs that the data is broken, looked for before any training."""
+
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from typing import Any
+
+from scipy.stats import poisson
+
+from patent_spark.licensing.horizons import YEAR_DAYS
+from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
+from patent_spark.settings.sections import RetrainSettings
+
+YEAR = timedelta(YEAR_DAYS)
+REFERENCE_YEARS = 3
+MIN_WINDOW = timedelta(90)
+CHANCE = 1e-4  # a shortfall that luck would give more often than this is no finding
+OPTIONAL_COLUMNS = ("filing_date", "abstract", "cpc", "assignees", "claim_count")
+
+
+def data_problems(
+    workspace: Workspace, settings: Settings, data_end: date, settled: Mapping[str, Any]
+) -> list[str]:
+    """One sentence a problem. `settled` describes the data that was last accepted."""
+    since = date.fromisoformat(settled.get("data_end", str(data_end - YEAR)))
+    since = min(since, data_end - MIN_WINDOW)
+    return [
+        *_lost_rows(workspace, settled.get("rows", {}), settings.retrain),
+        *_stopped_sources(workspace, data_end, since, settings.retrain),
+        *_collapsed_events(workspace, settings, data_end, since),
+    ]
+
+
+def _lost_rows(
+    workspace: Workspace, before: Mapping[str, int], limits: RetrainSettings
+) -> Iterator[str]:
+    for name, had in before.items():
+        has = workspace.table(name).row_count()
+        if has < had * (1 - limits.max_rows_lost):
+            yield f"{name} fell from {had:,} rows to {has:,}."
+
+
+def _stopped_sources(
+    workspace: Workspace, data_end: date, since: date, limits: RetrainSettings
+) -> Iterator[str]:
+    patents = workspace.table("patents")
+    last_grant = patents.query("SELECT max(grant_date) FROM t")[0][0].as_py()
+    if abs((last_grant - data_end).days) > limits.max_source_lag_days:
+        stopped = "patents" if last_grant < data_end else "conveyances"
+        yield f"The {stopped} have stopped: grants run to {last_grant}, records to {data_end}."
+    filled = ", ".join(f"count({column}) AS {column}" for column in OPTIONAL_COLUMNS)
+    periods = patents.query(
+        f"SELECT count(*) AS total, {filled} FROM t WHERE patent_type = 'utility' AND "
+        f"grant_date > '{since - REFERENCE_YEARS * YEAR}' "
+        f"GROUP BY grant_date > '{since}' ORDER BY min(grant_date)"
+    ).to_pylist()
+    if len(periods) == 2:
+        earlier, recent = periods
+        for column in OPTIONAL_COLUMNS:
+            expected = earlier[column] / earlier["total"] * recent["total"]
+            if _falls_short(recent[column], expected, limits):
+                yield (
+                    f"Only {recent[column]:,} of the {recent['total']:,} patents granted after "
+                    f"{since} have {column}; about {expected:,.0f} were expected."
+                )
+
+
+def _collapsed_events(
+    workspace: Workspace, settings: Settings, data_end: date, since: date
+) -> Iterator[str]:
+    """Records are counted, not patents: one large deal must not set the standard."""
+    condition, events = EVENT_CONDITIONS[settings.label.event], workspace.table("events")
+
+    def records(after: date, until: date) -> int:
+        period = f"recorded_on > '{after}' AND recorded_on <= '{until}'"
+        found = events.query(
+            f"SELECT count(DISTINCT record_id) FROM t WHERE {condition} AND {period}"
+        )
+        return int(found[0][0].as_py())
+
+    daily = records(since - REFERENCE_YEARS * YEAR, since) / (REFERENCE_YEARS * YEAR_DAYS)
+    # Year by year, so that a good delivery cannot cover for a bad one before it.
+    while since < data_end:
+        until = min(since + YEAR, data_end)
+        seen, expected = records(since, until), daily * (until - since).days
+        if _falls_short(seen, expected, settings.retrain):
+            yield (
+                f"Only {seen:,} records of {settings.label.event} were recorded after {since} and "
+                f"up to {until}; about {expected:,.0f} were expected."
+            )
+        since = until
+
+
+def _falls_short(seen: int, expected: float, limits: RetrainSettings) -> bool:
+    return seen < limits.min_recent_share * expected and poisson.cdf(seen, expected) < CHANCE
