@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 from unittest.mock import patch
 
@@ -71,6 +72,8 @@ def launch(
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(log))
         stack.enter_context(redirect_stderr(log))
+        by_lines = SimpleNamespace(copyfileobj=_copy_by_lines)
+        stack.enter_context(patch("horovod.runner.common.util.network.shutil", by_lines))
         if loopback:
             _listen_on_loopback(stack)
             stack.enter_context(patch("horovod.spark.runner._make_mapper", _loopback_mapper))
@@ -87,6 +90,12 @@ def launch(
             verbose=0,
         )
     return results
+
+
+def _copy_by_lines(ranks_output: Any, target: TextIO) -> None:
+    """Horovod would hold back the ranks' progress until it had 64 KB of it."""
+    for line in iter(ranks_output.stream.readline, b""):
+        target.write(line.decode(errors="replace"))
 
 
 def _listen_on_loopback(stack: ExitStack) -> None:
