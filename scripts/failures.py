@@ -12,7 +12,7 @@ import psutil
 from patent_spark.platform.workspace import Workspace
 from scripts.deliveries import write_delivery
 from scripts.servers import BIN
-from scripts.trial import all_end, expect, ranks, run
+from scripts.trial import FAILED, all_end, expect, ranks, run
 
 SETTINGS = [
     "--set=train.models=cox,deepsurv",
@@ -142,3 +142,4 @@ def fill_the_disk(scratch: Path, corpus: Path) -> None:
 
 if __name__ == "__main__":
     main()
+    raise SystemExit(bool(FAILED))

@@ -12,7 +12,7 @@ from patent_spark.platform.workspace import Workspace
 from scripts.cluster import standalone_cluster
 from scripts.deliveries import write_delivery
 from scripts.servers import BIN, BUCKET, s3_and_mlflow
-from scripts.trial import all_end, expect, ranks, run
+from scripts.trial import FAILED, all_end, expect, ranks, run
 
 JOBS = Path(__file__).parents[1] / "jobs"
 WORKSPACE = f"s3a://{BUCKET}/workspace"
@@ -134,3 +134,4 @@ def _kill_an_executor(_: psutil.Process) -> None:
 
 if __name__ == "__main__":
     main()
+    raise SystemExit(bool(FAILED))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import psutil
 
 STARTED = time.monotonic()
+FAILED: list[str] = []
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,15 @@ def run(
 
 
 def expect(holds: object, claim: str, ending: Ending | None = None) -> None:
-    """Stop, with the command's output, unless the claim holds."""
+    """Report on a claim, with the command's output if it is false. The trial goes on."""
     took = f" ({ending.seconds:.0f} s)" if ending else ""
     print(
         f"{time.monotonic() - STARTED:4.0f} s  {'ok' if holds else 'FAILED'}: {claim}{took}",
         flush=True,
     )
     if not holds:
-        sys.exit(ending.output if ending else 1)
+        FAILED.append(claim)
+        print(ending.output if ending else "", flush=True)
 
 
 def ranks() -> list[psutil.Process]:

@@ -158,6 +158,13 @@ def test_the_default_split_leaves_five_observed_years_for_the_test():
     assert (timeline.validation_from, timeline.test_from) == (day("2014-01-01"), day("2018-01-01"))
 
 
+@pytest.mark.parametrize("year", range(2007, 2030))
+def test_another_year_of_data_moves_the_test_period_forward(year):
+    spans = (daily("2004-01-01", f"{end}-01-01") for end in (year, year + 1))
+    earlier, later = (derive_timeline(load_settings(), span, span) for span in spans)
+    assert earlier.validation_from < earlier.test_from < later.test_from
+
+
 def test_a_split_with_nothing_before_it_names_the_span_of_the_data():
     span = daily("2010-01-01", "2020-01-01")
     with pytest.raises(UserError, match=r"before 2005-01-01; they span 2010-01-01 to 2019-12-31"):

@@ -54,11 +54,11 @@ def derive_timeline(settings: Settings, recorded: DayCounts, granted: DayCounts)
     else:
         ideal = data_end - 6 * YEAR_DAYS * DAY
         test_from = min(max(ideal, _quantile(studied, 0.6)), _quantile(studied, 0.85))
-        test_from = _rounded(test_from, studied)
+        test_from = _rounded(test_from, studied, months=3)
     validation_from = split.validation_from
     if validation_from is None:
         earlier = _between(studied, None, test_from)
-        validation_from = _rounded(_quantile(earlier, 0.8), earlier)
+        validation_from = _rounded(_quantile(earlier, 0.8), earlier, months=12)
     return Timeline(data_end, censor_on, validation_from, test_from, test_until)
 
 
@@ -81,11 +81,14 @@ def _quantile(granted: DayCounts, share: float) -> date:
     return day
 
 
-def _rounded(day: date, granted: DayCounts) -> date:
-    """Round dates keep the split, and so the fitted text encoder, still between runs."""
+def _rounded(day: date, granted: DayCounts, months: int) -> date:
+    """The nearest start of a year or quarter, or of the month where the data is too short.
+
+    Round dates keep the split, and so the fitted text encoder, still between daily runs.
+    """
     first, last = granted[0][0].item(), granted[0][-1].item()
     if (day - first).days >= 8 * YEAR_DAYS:
-        new_year = date(day.year + (day.month > 6), 1, 1)
-        if (last - new_year).days >= YEAR_DAYS // 2:
-            return new_year
+        year, month = divmod((12 * day.year + day.month - 1 + months // 2) // months * months, 12)
+        if (last - date(year, month + 1, 1)).days >= YEAR_DAYS // 2:
+            return date(year, month + 1, 1)
     return day.replace(day=1) if (day - first).days >= YEAR_DAYS else day
