@@ -55,6 +55,16 @@ setup(
     ],
     extras_require={
         "bench": ["duckdb", "lifelines", "pycox"],
-        "dev": ["duckdb", "hypothesis", "mypy", "openpyxl", "pytest", "ruff", "types-PyYAML", "uv"],
+        "dev": [
+            "duckdb",
+            "hypothesis",
+            "mypy",
+            "openpyxl",
+            "pytest",
+            "ruff",
+            "types-python-dateutil",
+            "types-PyYAML",
+            "uv",
+        ],
     },
 )

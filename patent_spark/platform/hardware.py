@@ -1,16 +1,19 @@
 """Which device and precision suit this machine."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
 
 
-def best_device(index: int = 0) -> torch.device:
-    """GPU number `index` (counted round the GPUs that are visible), or the CPU if there is none."""
-    if torch.cuda.is_available():
-        return torch.device("cuda", index % torch.cuda.device_count())
-    return torch.device("cpu")
+def best_device(index: int | None = None) -> torch.device:
+    """GPU number `index`, counted round those that are visible; the CPU if there is none."""
+    if not torch.cuda.is_available():
+        return torch.device("cpu")
+    return torch.device(
+        "cuda", (_task_gpu() if index is None else index) % torch.cuda.device_count()
+    )
 
 
 @contextmanager
@@ -29,3 +32,13 @@ def has_fast_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return bool(torch.cpu._is_avx512_bf16_supported() or torch.cpu._is_amx_tile_supported())
+
+
+def _task_gpu() -> int:
+    """In a Spark task, the GPU that Spark gave it, or else one by its number. Elsewhere 0."""
+    pyspark = sys.modules.get("pyspark")  # a registered model must not need it
+    task = pyspark.TaskContext.get() if pyspark else None
+    if task is None:
+        return 0
+    given = task.resources().get("gpu")
+    return int(given.addresses[0]) if given else int(task.partitionId())

@@ -13,6 +13,7 @@ from patent_spark.errors import UserError, without_secrets
 from patent_spark.settings.sections import Settings
 
 MAX_PROFILE_BYTES = 1 << 20
+CASE_MATTERS = ("text.encoder",)
 
 
 def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> Settings:
@@ -27,7 +28,7 @@ def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> S
         if key not in known:
             raise UserError(f"Unknown setting {written!r} in {origin}. {_suggestion(key, known)}")
         section, name = key.split(".")
-        sections.setdefault(section, {})[name] = value
+        sections.setdefault(section, {})[name] = value if key in CASE_MATTERS else _lower(value)
         origins[key] = origin
     try:
         return Settings.model_validate(sections)
@@ -42,6 +43,12 @@ def flat_settings(settings: Settings) -> dict[str, Any]:
         for section, values in settings.model_dump(mode="json").items()
         for name, value in values.items()
     }
+
+
+def _lower(value: Any) -> Any:
+    if isinstance(value, list):
+        return [item.lower() if isinstance(item, str) else item for item in value]
+    return value.lower() if isinstance(value, str) else value
 
 
 def _split_override(pair: str) -> tuple[str, Any]:

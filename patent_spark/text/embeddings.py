@@ -33,7 +33,7 @@ def prepare_encoder(workspace: Workspace, settings: TextSettings, training: Data
         if not is_finished(folder):
             from patent_spark.text import transformer
 
-            with step(f"Loading {settings.encoder}"), new_folder(folder) as partial:
+            with step("Loading the text encoder"), new_folder(folder) as partial:
                 transformer.store(settings, partial)
         return folder
     texts = training.where(F.trim("text") != "").select("text")

@@ -26,6 +26,8 @@ ROOT = Path(__file__).parents[2]
         ("label.event=sold", "label.event cannot be 'sold' (in --set): input should be"),
         ("train.workers=0", "train.workers cannot be '0'"),
         ("split.test_from=2018", "write the date as YYYY-MM-DD"),
+        ("split.test_from=01/02/2018", "write the date as YYYY-MM-DD"),
+        ("split.test_from=2018-02", "write the date as YYYY-MM-DD"),
         ("train.models=cox,forest", "train.models cannot hold 'forest'"),
         ("train.models", "has no value"),
     ],
@@ -47,6 +49,12 @@ def test_set_wins_over_the_profile_which_wins_over_the_defaults(tmp_path):
         2,
         ("cox", "cure"),
     )
+
+
+@pytest.mark.parametrize("spelling", ["2018-02-01", "2018/02/01", "20180201", "1 Feb 2018"])
+def test_case_and_unambiguous_date_spellings_do_not_matter(spelling):
+    settings = load_settings(None, [f"split.test_from={spelling}", "Label.Event=SALE"])
+    assert (str(settings.split.test_from), settings.label.event) == ("2018-02-01", "sale")
 
 
 def test_every_setting_is_documented():

@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
@@ -96,3 +97,19 @@ def test_a_java_failure_is_told_by_its_innermost_cause():
     trace = "An error occurred.\n: org.apache.spark.SparkException: Aborted\n\tat X\n"
     trace += "Caused by: java.io.IOException: No space left on device\n\tat Y"
     assert one_line(RuntimeError(trace)) == "java.io.IOException: No space left on device"
+
+
+def test_a_reader_during_a_write_sees_a_whole_version(spark, workspace):
+    table, seen = workspace.table("scores"), set()
+
+    def write(version):
+        table.overwrite(spark.range(0, 50_000, numPartitions=6).selectExpr(f"{version} AS v"), {})
+
+    write(0)
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(lambda: [write(version) for version in (1, 2)])
+        while not writing.done():
+            counts = table.query("SELECT v, count(*) FROM t GROUP BY v")
+            seen.add(tuple(counts[1].to_pylist()))
+        writing.result()
+    assert seen == {(50_000,)}

@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
@@ -53,8 +52,7 @@ def _build(wheels: Path, log: Path) -> None:
         pinned.write_text(f"horovod=={RELEASE} --hash=sha256:{SHA256}\n")
         options = ("--no-deps", "--no-build-isolation")
         _pip(log, "download", *options, "--no-binary=horovod", "-r", pinned, "-d", scratch)
-        with tarfile.open(scratch / f"horovod-{RELEASE}.tar.gz") as archive:
-            archive.extractall(scratch, filter="data")
+        shutil.unpack_archive(scratch / f"horovod-{RELEASE}.tar.gz", scratch)
         source = scratch / f"horovod-{RELEASE}"
         for name, standard in CXX_STANDARDS.items():
             script = source / name

@@ -45,7 +45,6 @@ class Fitting:
     def note(self, part: str, step: int, **metrics: float) -> None:
         """Keep and show the metrics of one epoch or iteration of `part`, such as `dnn_3y`."""
         self.history.append({"part": part, "step": step, **metrics})
-        shown = ", ".join(
-            f"{name.replace('_', ' ')} {value:.6g}" for name, value in metrics.items()
-        )
+        losses = {name: value for name, value in metrics.items() if name.endswith("loss")}
+        shown = ", ".join(f"{name.replace('_', ' ')} {value:.6g}" for name, value in losses.items())
         report(self.team, f"    {part} {step}: {shown}")
