@@ -33,9 +33,9 @@ class Tracker:
     def __init__(self, workspace: Workspace) -> None:
         workspace.create()
         self._workspace = workspace
-        mlflow.set_tracking_uri(workspace.tracking_uri)
-        mlflow.set_registry_uri(os.environ.get("MLFLOW_REGISTRY_URI") or workspace.tracking_uri)
-        self.client = mlflow.MlflowClient()
+        # Not MLflow's global setters: they would send every later workspace to this store.
+        registry = os.environ.get("MLFLOW_REGISTRY_URI") or workspace.tracking_uri
+        self.client = mlflow.MlflowClient(workspace.tracking_uri, registry)
         experiment = self.client.get_experiment_by_name(EXPERIMENT)
         if experiment is None:
             # A server keeps artifacts where it is configured to; a database has no such place.

@@ -21,7 +21,7 @@ from patent_spark.licensing.study import Study, model_folder, model_name
 from patent_spark.platform.files import is_finished, new_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import PATENTS
-from training.tracking import Tracker
+from training.tracking import Tracker, tracking
 
 CHAMPION = "champion"
 REPLACED = "replaced_version"  # a tag
@@ -109,10 +109,15 @@ def workspace_bundle(workspace: Workspace, model_version: Any) -> Path:
         / f"{model_version.name}-{model_version.version}-{model_version.run_id}"
     )
     if not is_finished(folder):
-        with tempfile.TemporaryDirectory() as scratch, new_folder(folder) as partial:
-            uri = f"models:/{model_version.name}/{model_version.version}"
-            fetched = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
-            shutil.copytree(Path(fetched, "data", "bundle"), partial, dirs_exist_ok=True)
+        with (
+            tracking(workspace) as tracker,
+            tempfile.TemporaryDirectory() as scratch,
+            new_folder(folder) as partial,
+        ):
+            fetched = tracker.client.download_artifacts(
+                model_version.run_id, "model/data/bundle", scratch
+            )
+            shutil.copytree(fetched, partial, dirs_exist_ok=True)
     return folder
 
 

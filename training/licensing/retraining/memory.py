@@ -28,7 +28,8 @@ def settle(workspace: Workspace, model: str, data_end: str) -> None:
         "rows": {name: workspace.table(name).row_count() for name in TABLES},
         "data_end": data_end,
     }
-    write_json(_path(workspace, model), state)
+    if state != last_settled(workspace, model):
+        write_json(_path(workspace, model), state)
 
 
 def hold(workspace: Workspace, model: str) -> None:
