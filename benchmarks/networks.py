@@ -91,6 +91,7 @@ def race(folder: Path) -> None:
             f"train.learning_rate={RATE}",
             "train.batch_size=1024",
             "train.patience=3",
+            "train.weight_decay=2e-3",
         ],
     )
     training, held_out = in_memory(fitting.train), in_memory(fitting.validation)

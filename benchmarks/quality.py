@@ -43,7 +43,7 @@ RECIPES = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--patents", type=int, default=150_000)
-    parser.add_argument("--recipes", type=int, default=len(RECIPES), help="run only the first few")
+    parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=list(RECIPES))
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         corpus, workspace = Path(scratch, "corpus"), Workspace(Path(scratch, "workspace"))
@@ -60,8 +60,8 @@ def main() -> None:
             settings=[f"simulate.patents={arguments.patents}", "simulate.seed=7"],
         )
         rows = []
-        for recipe, settings in list(RECIPES.items())[: arguments.recipes]:
-            run("run", corpus, settings=[*settings, "evaluate.resamples=20"])
+        for recipe in arguments.recipes:
+            run("run", corpus, settings=[*RECIPES[recipe], "evaluate.resamples=20"])
             rows += [(recipe, *row) for row in against_truth(workspace, corpus)]
     say(f"{arguments.patents:,} simulated patents:")
     say_table([HEADER, *rows])

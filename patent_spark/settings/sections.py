@@ -139,7 +139,7 @@ class TrainSettings(Section):
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 42
     batch_size: PositiveInt | None = None
     learning_rate: PositiveFloat = 1e-3
-    weight_decay: NonNegativeFloat = 2e-3
+    weight_decay: NonNegativeFloat | None = None
     max_epochs: PositiveInt = 50
     patience: PositiveInt = 5
     censored_per_event: PositiveFloat | None = 8.0

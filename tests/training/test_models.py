@@ -73,6 +73,16 @@ def test_each_model_recovers_the_true_probabilities_repeatably(table, name, tmp_
     assert (FittedModel.load(tmp_path).predict(inputs)["p_3y"] == chances["p_3y"]).all()
 
 
+def test_a_deep_network_is_not_decayed_to_a_constant(tmp_path):
+    rare = [
+        feature_rows(n, split, n, rate=0.03) for n, split in ((9000, "train"), (3000, "validation"))
+    ]
+    deep = ("network.encoder=64,64", "network.head=64,64", "train.max_epochs=6")
+    model = fit_model(fitting_on(write_features(tmp_path, *rare), *deep), "cure")
+    chances = model.predict(Inputs.from_arrow(FRESH, SHAPE))["p_3y"]
+    assert chances.std() > 0.5 * chances.mean()
+
+
 def test_a_loss_that_is_not_finite_stops_the_training(table):
     with pytest.raises(UserError, match=r"not finite.*train\.learning_rate"):
         fit_model(fitting_on(table, "train.learning_rate=1e30"), "cure")
@@ -110,12 +120,10 @@ def test_the_schedule_is_a_warm_up_and_then_torchs_plateau_rule():
 
 @pytest.mark.parametrize("sparse", [False, True])
 def test_the_optimiser_is_adam_with_clipping(table, sparse):
-    fitting = fitting_on(table, "network.dropout=0", "train.weight_decay=0.01")
+    fitting = fitting_on(table, "network.dropout=0")
     ours = fitting.new_tower(heads=1)
     plain = copy.deepcopy(ours)
-    optimiser = TeamAdam(
-        ours, ours.assignees if sparse else None, fitting.team, fitting.settings.train
-    )
+    optimiser = TeamAdam(ours, ours.assignees if sparse else None, fitting.team, 0.01)
     adam = torch.optim.Adam(plain.parameters(), lr=0.01, weight_decay=0.01)
     inputs = Inputs.from_arrow(TRAIN[:200], SHAPE)  # touches every assignee
     for _ in range(5):

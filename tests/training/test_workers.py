@@ -33,7 +33,7 @@ def make_work(path, driver_pid):
         # With two workers, the second has no event in the first step and no row in the second.
         fitting = fitting_on(table, "network.dropout=0", team=team)
         network = fitting.new_tower(heads=1)
-        optimiser = TeamAdam(network, network.assignees, team, fitting.settings.train)
+        optimiser = TeamAdam(network, network.assignees, team, 0)
         for cut in (3, 6):
             own = [(0, 6)] if team.size == 1 else [(0, cut), (cut, 6)]
             start, stop = own[team.rank]

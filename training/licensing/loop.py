@@ -14,6 +14,7 @@ from patent_spark.errors import UserError
 from patent_spark.licensing.models.fitted import network_outputs
 from patent_spark.licensing.models.networks import Tower
 from patent_spark.platform.hardware import has_fast_bfloat16
+from patent_spark.settings import Settings
 from training.licensing.checkpoint import Checkpoint
 from training.licensing.data import Batch, joined_labels
 from training.licensing.fitting import Fitting
@@ -62,7 +63,7 @@ def train_network(
     settings = fitting.settings.train
     modules = nn.ModuleList([network, objective]).to(fitting.device)
     table = network.assignees if settings.sparse_updates else None
-    optimiser = TeamAdam(modules, table, fitting.team, settings)
+    optimiser = TeamAdam(modules, table, fitting.team, weight_decay(fitting.settings))
     checkpoint = Checkpoint(fitting, part, modules, optimiser)
     losses = checkpoint.resume()
     remaining = (
@@ -98,6 +99,13 @@ def train_network(
 
 def _stops(losses: list[float], patience: int) -> bool:
     return bool(losses) and len(losses) - 1 - int(np.argmin(losses)) >= patience
+
+
+def weight_decay(settings: Settings) -> float:
+    """The L2 term that steadies a shallow network would shrink a deep one to a constant."""
+    if settings.train.weight_decay is not None:
+        return settings.train.weight_decay
+    return 2e-3 if len(settings.network.encoder + settings.network.head) <= 2 else 1e-4
 
 
 def batch_size(fitting: Fitting) -> int:

@@ -4,7 +4,6 @@ import torch
 from torch import nn
 from torch.optim.adam import adam
 
-from patent_spark.settings.sections import TrainSettings
 from training.distributed.team import Team
 
 
@@ -12,9 +11,9 @@ class TeamAdam:
     """Keeps the dense weights in one flat tensor. Only touched rows of `table` are updated."""
 
     def __init__(
-        self, modules: nn.Module, table: nn.EmbeddingBag | None, team: Team, settings: TrainSettings
+        self, modules: nn.Module, table: nn.EmbeddingBag | None, team: Team, weight_decay: float
     ) -> None:
-        self._team, self._decay, self._steps = team, settings.weight_decay, 0
+        self._team, self._decay, self._steps = team, weight_decay, 0
         self._tables = [] if table is None else [table.weight]
         self._dense = [p for p in modules.parameters() if table is None or p is not table.weight]
         self._flat = torch.cat([p.detach().ravel() for p in self._dense])

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 import torch
+from scipy.linalg import solve_triangular
 from scipy.optimize import OptimizeResult, minimize
 
 from patent_spark.errors import UserError
@@ -17,6 +18,7 @@ from training.licensing.risk_sets import PartialLikelihood, partial_likelihood
 PENALTIES = (3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0)
 SAMPLE_RATIO = 8  # censored rows an event, for the curvature and for choosing the penalty
 SEARCH_TOLERANCE = 1e-4
+ROUGH_ITERATIONS = 6  # on the sample, to get near enough for a better Hessian
 MEMORY_BYTES = 2 << 30  # a worker keeps its rows if they fit, and otherwise streams each pass
 
 Rows = Callable[[], Iterable[Batch]]
@@ -27,12 +29,15 @@ def fit(fitting: Fitting) -> FittedModel:
     network = Linear(fitting.shape, settings.top_assignees)
     sample = list(fitting.train.chunks(SAMPLE_RATIO))
     solver = Solver(fitting, network, sample)
-    penalty = settings.penalty or _best_penalty(fitting, solver, sample)
-    del sample
+    penalty = settings.penalty or _best_penalty(fitting, solver)
+    solver.solve(lambda: sample, penalty, SEARCH_TOLERANCE, ROUGH_ITERATIONS)
+    solver.update_hessian(observed_share=0)
     if settings.solver == "scikit-survival":
         _fit_in_memory(fitting, network, penalty)
     else:
-        solver.solve(_all_rows(fitting), penalty, settings.tolerance, note=True)
+        solver.solve(
+            _all_rows(fitting), penalty, settings.tolerance, settings.max_iterations, note=True
+        )
     return proportional_hazards(fitting, network)
 
 
@@ -40,9 +45,8 @@ class Solver:
     """L-BFGS in coordinates that an estimate of the Hessian makes round, so few passes suffice."""
 
     def __init__(self, fitting: Fitting, network: Linear, sample: list[Batch]) -> None:
-        self._fitting, self._network = fitting, network
-        curvatures, self._axes = np.linalg.eigh(self._approximate_hessian(sample))
-        self._curvatures = np.maximum(curvatures, 0)
+        self._fitting, self._network, self.sample = fitting, network, sample
+        self.update_hessian(observed_share=0.5)
 
     def likelihood(self, rows: Rows) -> PartialLikelihood:
         """At the network's present coefficients."""
@@ -53,20 +57,25 @@ class Solver:
             log_risk, labels, fitting.team, fitting.days, fitting.settings.cox.ties
         )
 
-    def solve(self, rows: Rows, penalty: float, tolerance: float, note: bool = False) -> None:
+    def solve(
+        self, rows: Rows, penalty: float, tolerance: float, iterations: int, note: bool = False
+    ) -> None:
         """From the present coefficients, until no squared change in one exceeds `tolerance`."""
         beta = self._network.coefficients.numpy()
         start, previous = beta.copy(), beta.copy()
-        # Every worker must take the same steps, though eigenvectors can differ between CPUs.
-        own = self._axes / np.sqrt(self._curvatures + penalty)
-        stretch = self._fitting.team.sum_array(own * (self._fitting.team.rank == 0))
+        # The Hessian was summed in float32, whose rounding the extra diagonal outweighs.
+        ridge = torch.diag(penalty + 1e-4 * self._hessian.diagonal())
+        own = torch.linalg.cholesky(self._hessian + ridge, upper=True).contiguous()
+        # Every worker must take the same steps, though rounding can differ between CPUs.
+        root = self._fitting.team.sum_(own * (self._fitting.team.rank == 0)).numpy()
         events, iteration = len(self._fitting.train.files.events), 0
 
         def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
-            beta[:] = start + stretch @ point
+            beta[:] = start + solve_triangular(root, point, check_finite=False)
             likelihood = self.likelihood(rows)
             gradient = self._weighted_sum(rows(), likelihood.gradient) + penalty * beta
-            return likelihood.loss + penalty * (beta @ beta) / 2, gradient @ stretch
+            slope = solve_triangular(root, gradient, trans="T", check_finite=False)
+            return likelihood.loss + penalty * (beta @ beta) / 2, slope
 
         def after_iteration(intermediate_result: OptimizeResult) -> None:
             nonlocal iteration
@@ -77,7 +86,7 @@ class Solver:
             if change**2 < tolerance:
                 raise StopIteration
 
-        limits = {"maxiter": self._fitting.settings.cox.max_iterations, "ftol": 1e-15, "gtol": 1e-9}
+        limits = {"maxiter": iterations, "ftol": 1e-15, "gtol": 1e-9}
         result = minimize(
             objective,
             0 * start,
@@ -86,7 +95,7 @@ class Solver:
             callback=after_iteration,
             options=limits | {"maxcor": 30},
         )
-        beta[:] = start + stretch @ result.x
+        beta[:] = start + solve_triangular(root, result.x, check_finite=False)
 
     def _weighted_sum(self, batches: Iterable[Batch], weights: np.ndarray) -> np.ndarray:
         total, done = torch.zeros_like(self._network.coefficients), 0
@@ -96,27 +105,35 @@ class Solver:
             done += len(inputs)
         return self._fitting.team.sum_(total).numpy()
 
-    def _approximate_hessian(self, sample: list[Batch]) -> np.ndarray:
-        """Halfway between the Hessian at zero, which weighs rows alike, and that of the events."""
-        files = self._fitting.train.files
-        events = len(files.events)
-        rate = events / (events + len(files.censored))
-        weights = [(labels.event + rate * labels.weight) / 2 for _, labels in sample]
-        centre = torch.from_numpy(self._weighted_sum(sample, np.concatenate(weights)) / events)
+    def update_hessian(self, observed_share: float) -> None:
+        """The sample's covariance, each row weighted by the events expected of it.
+
+        That is the Hessian but for the drift of the risk sets' means. Far from the optimum, a share
+        of the observed events in the weights anticipates it.
+        """
+        residuals = self.likelihood(lambda: self.sample).gradient
+        weights = (
+            np.concatenate([labels.event for _, labels in self.sample])
+            + (1 - observed_share) * residuals
+        )
+        events = len(self._fitting.train.files.events)
+        centre = torch.from_numpy(self._weighted_sum(self.sample, weights) / events).float()
         hessian = torch.zeros(len(centre), len(centre), dtype=torch.float64)
-        for (inputs, _), weight in zip(sample, weights, strict=True):
-            rows = self._network.design(inputs).sub_(centre.float())
-            rows *= torch.from_numpy(weight).float().sqrt().unsqueeze(1)
+        roots = torch.from_numpy(weights).float().sqrt().split([len(i) for i, _ in self.sample])
+        for (inputs, _), root in zip(self.sample, roots, strict=True):
+            rows = self._network.design(inputs).sub_(centre).mul_(root.unsqueeze(1))
             hessian += rows.T @ rows
-        return self._fitting.team.sum_(hessian).numpy()
+        self._hessian = self._fitting.team.sum_(hessian)
 
 
-def _best_penalty(fitting: Fitting, solver: Solver, sample: list[Batch]) -> float:
+def _best_penalty(fitting: Fitting, solver: Solver) -> float:
     """Relax the penalty for as long as the validation patents are better fitted."""
     held_out = list(fitting.validation.chunks(3 * SAMPLE_RATIO))
     losses: dict[float, float] = {}
     for step, penalty in enumerate(PENALTIES, start=1):
-        solver.solve(lambda: sample, penalty, SEARCH_TOLERANCE)
+        solver.solve(
+            lambda: solver.sample, penalty, SEARCH_TOLERANCE, fitting.settings.cox.max_iterations
+        )
         likelihood = solver.likelihood(lambda: held_out)
         losses[penalty] = likelihood.loss / likelihood.events
         fitting.note("cox_search", step, penalty=penalty, validation_loss=losses[penalty])
