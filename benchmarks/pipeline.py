@@ -11,6 +11,7 @@ import threading
 import time
 from collections import Counter, defaultdict
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -96,13 +97,13 @@ def run_stages(workspace: Workspace, *paths: Path) -> tuple[dict[str, float], di
 
 
 def time_loaded_model(workspace: Workspace) -> None:
-    os.environ |= {
-        "MLFLOW_TRACKING_URI": workspace.tracking_uri,
-        "MLFLOW_DISABLE_TELEMETRY": "true",
-    }
+    os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     import mlflow
 
-    model = mlflow.pyfunc.load_model("models:/patent-spark-commercial_license@champion")
+    with patch.dict(os.environ):  # these setters write variables that the next size would inherit
+        mlflow.set_tracking_uri(workspace.tracking_uri)
+        mlflow.set_registry_uri(workspace.tracking_uri)
+        model = mlflow.pyfunc.load_model("models:/patent-spark-commercial_license@champion")
     frame = workspace.table("patents").query("SELECT * FROM t LIMIT 30000").to_pandas()
     one = np.median([timed(lambda i=i: model.predict(frame[i : i + 1]))[0] for i in range(50)])
     many, _ = timed(lambda: model.predict(frame))
