@@ -7,9 +7,12 @@ import torch
 
 from patent_spark.errors import one_line
 from patent_spark.settings import load_settings
+from patent_spark.settings.sections import EvaluateSettings
 from tests.support import feature_rows, fitting_on, write_features
 from training.licensing.cohort import Cohort
+from training.licensing.evaluation import evaluate
 from training.licensing.fitting import Fitting
+from training.licensing.report.words import conclusion
 from training.licensing.retraining.contest import decide
 from training.licensing.retraining.drift import stability_index
 from training.licensing.worker import fit_model
@@ -84,6 +87,19 @@ def test_the_contest(challenger, champion, promoted, reason):
     }
     verdict = decide(cohort, models, load_settings(None, ["evaluate.resamples=100"]))
     assert verdict.promote == promoted and reason in " ".join(verdict.reasons)
+
+
+@pytest.mark.parametrize("informed", [True, False])
+def test_the_conclusion_warns_of_a_model_that_does_not_beat_chance(informed):
+    rng, count = np.random.default_rng(1), 3000
+    hazard = 5e-5 * rng.lognormal(0, 1, count)
+    waited, ones = rng.exponential(1 / hazard), np.ones(count)
+    days = np.minimum(waited, 2000).astype(int)
+    cohort = Cohort(waited < 2000, days, ones, np.arange(count), ones, {})
+    chances = 1 - np.exp(-np.outer([365, 1095, 1825], hazard if informed else hazard[::-1]))
+    metrics = evaluate(cohort, {"cox": chances}, EvaluateSettings(resamples=200))
+    sentences = conclusion(metrics | {"best_model": "cox", "event": "sale", "origin": "grant"})
+    assert ("do not rely on it" in " ".join(sentences)) != informed
 
 
 def test_the_stability_index_follows_its_formula():

@@ -59,7 +59,7 @@ def results_table(metrics: Mapping[str, Any]) -> list[list[str]]:
 def conclusion(metrics: Mapping[str, Any]) -> list[str]:
     """What an analyst needs first: how good the chosen model is, and how sure that is."""
     best, horizon = metrics["best_model"], headline_horizon(metrics)
-    chosen = f"{title(best)} did best on the validation patents, so it is the model to use."
+    chosen = f"{title(best)} did best on the validation patents, so it was chosen."
     if horizon is None:
         return [
             chosen,
@@ -103,4 +103,7 @@ def _comparisons(metrics: Mapping[str, Any]) -> list[str]:
             verdict = ("better than" if ahead else "worse than") if clear else "level with"
             verdicts[verdict].append(title(pair["second" if first else "first"]))
     parts = [f"{verdict} {', '.join(names)}" for verdict, names in verdicts.items() if names]
-    return [f"On the test patents, allowing for chance, it is {'; '.join(parts)}."]
+    sentences = [f"On the test patents, allowing for chance, it is {'; '.join(parts)}."]
+    if title("random") not in verdicts["better than"]:
+        sentences.append("It has not been shown to beat a random order, so do not rely on it yet.")
+    return sentences
