@@ -2,7 +2,7 @@
 
 from jobs.cli import Job, submit
 from patent_spark.ingestion import refresh_kinds
-from patent_spark.licensing.labels.funnel import funnel_rows, split_rows
+from patent_spark.licensing.labels.funnel import funnel_rows, labels_heading, split_rows
 from patent_spark.licensing.labels.stage import write_events, write_survival
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.lineage import pin
@@ -14,11 +14,9 @@ def run(job: Job) -> None:
     write_events(workspace, settings)
     write_survival(workspace, settings)
 
-    facts = pin(workspace, "survival", settings).stamp["facts"]
-    say(
-        f"Labels{' (simulated data)' if facts['simulated'] else ''}: {settings.label.event} from "
-        f"{settings.label.origin}, with records up to {facts['timeline']['data_end']}"
-    )
+    stamp = pin(workspace, "survival", settings).stamp
+    facts = stamp["facts"]
+    say(labels_heading(stamp))
     say_table(funnel_rows(facts))
     say_table([("Split", "Granted", "Patents", "Events"), *split_rows(facts)])
 

@@ -4,10 +4,9 @@ from jobs import evaluate, features, ingest, label, promote, score, train
 from jobs.cli import Job, submit
 from patent_spark.errors import without_secrets
 from patent_spark.licensing.labels.funnel import require_enough_events
-from patent_spark.licensing.study import model_name
+from patent_spark.licensing.study import model_name, report_folder
 from patent_spark.platform.console import say, short_path, stage
 from patent_spark.platform.lineage import pin
-from training.licensing.evaluation_stage import report_folder
 from training.licensing.registry import CHAMPION
 
 

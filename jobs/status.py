@@ -5,8 +5,8 @@ import json
 from jobs.cli import Job, submit
 from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
-from patent_spark.licensing.labels.funnel import split_rows
-from patent_spark.licensing.study import Study
+from patent_spark.licensing.labels.funnel import labels_heading, split_rows
+from patent_spark.licensing.study import Study, report_folder
 from patent_spark.platform.console import say, say_table, short_path
 from patent_spark.platform.lineage import pin, require_current
 from patent_spark.platform.workspace import Workspace
@@ -38,18 +38,14 @@ def _tables(workspace: Workspace) -> None:
 def _labels(workspace: Workspace) -> None:
     commit = workspace.table("survival").last_commit()
     if commit and commit.stamp:
-        facts, used = commit.stamp["facts"], commit.stamp["settings"]
-        say(
-            f"Labels{' (simulated data)' if facts['simulated'] else ''}: {used['label.event']} "
-            f"from {used['label.origin']}, with records up to {facts['timeline']['data_end']}"
-        )
-        say_table([("Split", "Granted", "Patents", "Events"), *split_rows(facts)])
+        say(labels_heading(commit.stamp))
+        say_table([("Split", "Granted", "Patents", "Events"), *split_rows(commit.stamp["facts"])])
 
 
 def _models(workspace: Workspace) -> None:
     if study := Study.latest(workspace):
         say(f"Trained: {', '.join(study.models)}; best on validation: {study.best}")
-    report = workspace.root / "reports" / "latest" / "report.html"
+    report = report_folder(workspace) / "report.html"
     if report.exists():
         say(f"Report: {short_path(report)}")
     scores = workspace.table("scores").last_commit()
@@ -65,7 +61,7 @@ def _next_step(workspace: Workspace) -> str:
     try:
         pin(workspace, "features", Settings())
         study = Study.current(workspace, Settings())
-        metrics = workspace.root / "reports" / "latest" / "metrics.json"
+        metrics = report_folder(workspace) / "metrics.json"
         if not metrics.exists() or json.loads(metrics.read_text())["mlflow_run_id"] != study.run_id:
             return "Next: run `patent-spark evaluate`."
         scores = workspace.table("scores").last_commit()

@@ -24,5 +24,6 @@ def refresh_kinds(workspace: "Workspace", settings: "Settings") -> None:
     from patent_spark.ingestion.ledger import Ledger
     from patent_spark.ingestion.publishing import publish
 
-    if Ledger.load(workspace).files:
-        publish(workspace, Ledger.load(workspace))
+    ledger = Ledger.load(workspace)
+    if ledger.files:
+        publish(workspace, ledger)

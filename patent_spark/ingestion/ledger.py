@@ -3,14 +3,13 @@
 Writing the ledger is what commits an ingest: the tables then follow from it. Standard library only.
 """
 
-import json
 import uuid
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from patent_spark.platform.files import check_format, write_json
+from patent_spark.platform.files import read_json, write_json
 from patent_spark.platform.workspace import Workspace
 
 FORMAT_VERSION = 1
@@ -91,11 +90,9 @@ class Ledger:
     def load(cls, workspace: Workspace) -> "Ledger":
         """The workspace's ledger, or an empty one."""
         folder = workspace.root / "facts"
-        path = folder / "ledger.json"
-        if not path.exists():
+        stored = read_json(folder / "ledger.json", FORMAT_VERSION)
+        if stored is None:
             return cls(folder)
-        stored = json.loads(path.read_text())
-        check_format(stored, FORMAT_VERSION, path)
         files = {digest: _file_entry(**entry) for digest, entry in stored["files"].items()}
         return cls(folder, stored["identity"], stored["batch"], stored["last_removal"], files)
 

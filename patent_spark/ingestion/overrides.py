@@ -1,9 +1,7 @@
 """The kinds that the user has chosen for conveyance texts, kept in the workspace."""
 
-import json
-
 from patent_spark.errors import UserError
-from patent_spark.platform.files import check_format, write_json
+from patent_spark.platform.files import read_json, write_json
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.kinds import plain_text
 from patent_spark.records.schemas import KINDS
@@ -14,12 +12,8 @@ FILE_NAME = "kind_overrides.json"
 
 def load_overrides(workspace: Workspace) -> dict[str, str]:
     """The chosen kind of each plain text."""
-    path = workspace.root / FILE_NAME
-    if not path.exists():
-        return {}
-    stored = json.loads(path.read_text())
-    check_format(stored, FORMAT_VERSION, path)
-    return stored["kinds"]
+    stored = read_json(workspace.root / FILE_NAME, FORMAT_VERSION)
+    return stored["kinds"] if stored else {}
 
 
 def override(workspace: Workspace, texts: list[str], kind: str) -> None:

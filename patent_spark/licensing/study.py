@@ -62,5 +62,10 @@ def model_folder(workspace: Workspace, stamp: dict[str, Any], name: str) -> Path
     return workspace.root / "studies" / str(stamp["recipe"]) / name
 
 
+def report_folder(workspace: Workspace) -> Path:
+    """Where `report.html` and `metrics.json` are kept."""
+    return workspace.root / "reports" / "latest"
+
+
 def _latest(workspace: Workspace) -> Path:
     return workspace.root / "studies" / "latest.json"

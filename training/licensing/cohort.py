@@ -34,12 +34,12 @@ class Cohort:
         )
 
 
-def read_cohort(features: Table, version: int, split: str = "test") -> Cohort:
-    """The patents of `split`, and what the training labels say of their first assignees."""
+def read_cohort(features: Table, version: int) -> Cohort:
+    """The test patents, and what the training labels say of their first assignees."""
     rows = features.query(
         "SELECT event, duration_days, grant_date, coalesce(owner, '') AS owner, "
         "coalesce(cpc_section, 'none') AS section "
-        f"FROM t WHERE split = '{split}' ORDER BY patent_id",
+        "FROM t WHERE split = 'test' ORDER BY patent_id",
         version,
     )
     past = features.query(

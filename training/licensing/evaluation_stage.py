@@ -1,10 +1,9 @@
 """Writes the table `predictions`, `metrics.json` and `report.html`, and logs them to MLflow."""
 
-from pathlib import Path
 from typing import Any
 
 from patent_spark.errors import UserError
-from patent_spark.licensing.study import Study, model_folder
+from patent_spark.licensing.study import Study, model_folder, report_folder
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint, read_json, write_bytes, write_json
 from patent_spark.platform.lineage import code_version, is_done
@@ -15,10 +14,6 @@ from training.licensing.evaluation import evaluate
 from training.tracking import Tracker, tracking
 
 FORMAT_VERSION = 1
-
-
-def report_folder(workspace: Workspace) -> Path:
-    return workspace.root / "reports" / "latest"
 
 
 def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> dict[str, Any]:

@@ -72,6 +72,12 @@ def featuriser_file(workspace: Workspace, identity: str) -> Path:
     return workspace.root / "featurisers" / f"{identity}.json"
 
 
+def current_featuriser(workspace: Workspace, settings: Settings) -> Featuriser:
+    """The featuriser of the `features` table, which must be up to date."""
+    identity = pin(workspace, "features", settings).stamp["featuriser"]
+    return Featuriser.load(featuriser_file(workspace, identity))
+
+
 def utility_patents(workspace: Workspace, commit: Commit) -> DataFrame:
     """The columns that the featuriser needs, of the patents that get a score."""
     patents = workspace.read("patents", commit).where("patent_type = 'utility'")

@@ -24,7 +24,6 @@ def patent_events(patents: DataFrame, conveyances: DataFrame) -> DataFrame:
         F.coalesce(F.lower("convey_text").contains("license"), F.lit(False)).alias(
             "mentions_license"
         ),
-        F.get("assignees", 0).alias("counterparty"),
         _from_people().alias("from_people"),
         F.lit(None).cast("struct<patent_id:string,grant_date:date,by:string>").alias("patent"),
     )
@@ -38,7 +37,6 @@ def patent_events(patents: DataFrame, conveyances: DataFrame) -> DataFrame:
         "mentions_license",
         "executed_on",
         "recorded_on",
-        "counterparty",
         F.col("patent.by").alias("matched_by"),
     )
 

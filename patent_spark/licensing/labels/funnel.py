@@ -57,6 +57,15 @@ def count_conveyances(conveyances: Table, events: Table) -> dict[str, Any]:
     }
 
 
+def labels_heading(stamp: Mapping[str, Any]) -> str:
+    """What the `survival` table with this stamp holds, in one line."""
+    facts, used = stamp["facts"], stamp["settings"]
+    return (
+        f"Labels{' (simulated data)' if facts['simulated'] else ''}: {used['label.event']} "
+        f"from {used['label.origin']}, with records up to {facts['timeline']['data_end']}"
+    )
+
+
 def funnel_rows(facts: Mapping[str, Any]) -> list[tuple[str, int]]:
     """The funnel as lines of a table; sub-totals are indented."""
     matched = facts["matched_by"]

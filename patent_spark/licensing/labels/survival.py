@@ -7,6 +7,7 @@ from pyspark.sql import functions as F
 
 from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS, RECURRING
 from patent_spark.licensing.labels.timeline import DAY, Timeline
+from patent_spark.records.dates import FIRST_PATENT
 from patent_spark.settings import Settings
 
 
@@ -93,7 +94,7 @@ def _why_left_out(
     reason = (
         F.when(F.col("patent_type") != "utility", "not a utility patent")
         .when(
-            F.col("grant_date") < (label.granted_from or date(1790, 1, 1)),
+            F.col("grant_date") < (label.granted_from or FIRST_PATENT),
             "granted before label.granted_from",
         )
         .when(origin.isNull(), f"no plausible {label.origin} date")

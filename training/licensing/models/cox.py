@@ -30,11 +30,11 @@ def fit(fitting: Fitting) -> FittedModel:
     sample = list(fitting.train.chunks(SAMPLE_RATIO))
     solver = Solver(fitting, network, sample)
     penalty = settings.penalty or _best_penalty(fitting, solver)
-    solver.solve(lambda: sample, penalty, SEARCH_TOLERANCE, ROUGH_ITERATIONS)
-    solver.update_hessian(observed_share=0)
     if settings.solver == "scikit-survival":
         _fit_in_memory(fitting, network, penalty)
     else:
+        solver.solve(lambda: sample, penalty, SEARCH_TOLERANCE, ROUGH_ITERATIONS)
+        solver.update_hessian(observed_share=0)
         solver.solve(
             _all_rows(fitting), penalty, settings.tolerance, settings.max_iterations, note=True
         )

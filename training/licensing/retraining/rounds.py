@@ -4,8 +4,7 @@ from datetime import date
 from typing import Any
 
 from patent_spark.errors import Refused
-from patent_spark.licensing.features.featuriser import Featuriser
-from patent_spark.licensing.features.stage import featuriser_file
+from patent_spark.licensing.features.stage import current_featuriser
 from patent_spark.licensing.study import Study
 from patent_spark.platform.lineage import pin
 from patent_spark.platform.workspace import Workspace
@@ -79,8 +78,7 @@ def rescore(workspace: Workspace, settings: Settings, summary: Summary) -> None:
     before = scores.last_commit()
     with tracking(workspace) as tracker:
         stamp = score_with(workspace, settings, champion_version(tracker, summary["model"]))
-    identity = pin(workspace, "features", settings).stamp["featuriser"]
-    shape = Featuriser.load(featuriser_file(workspace, identity)).shape
+    shape = current_featuriser(workspace, settings).shape
     summary["champion_version"] = stamp["model_version"]
     summary["drift"] = {
         "features": feature_drift(
