@@ -13,14 +13,15 @@ CREATE MACRO pad(name) AS TABLE FROM read_csv(getvariable('corpus') || '/assignm
 
 COPY (
   SELECT patent_id, patent_date::DATE AS grant_date, filing_date::DATE AS filing_date, application_id,
-         patent_title, patent_abstract, num_claims::INT AS claim_count, cpc, assignees, citations
+         patent_title, patent_abstract, num_claims::INT AS claim_count, cpc, assignees, citations, cited
   FROM pv('patent')
   LEFT JOIN pv('application') USING (patent_id)
   LEFT JOIN pv('patent_abstract') USING (patent_id)
   LEFT JOIN (SELECT patent_id, list(cpc_group) AS cpc FROM pv('cpc_current') GROUP BY 1) USING (patent_id)
   LEFT JOIN (SELECT patent_id, list(disambig_assignee_organization) AS assignees
              FROM pv('assignee_disambiguated') GROUP BY 1) USING (patent_id)
-  LEFT JOIN (SELECT patent_id, count(*) AS citations FROM pv('us_patent_citation') GROUP BY 1) USING (patent_id)
+  LEFT JOIN (SELECT patent_id, count(*) AS citations, list(citation_patent_id::BIGINT) AS cited
+             FROM pv('us_patent_citation') GROUP BY 1) USING (patent_id)
 ) TO 'OUT/patents.parquet';
 
 COPY (

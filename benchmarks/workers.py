@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -24,10 +25,11 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
 from training.distributed.launch import run_on_workers
 from training.distributed.team import Team
-from training.licensing.worker import fit_model
+from training.licensing.loop import train_network
+from training.licensing.objectives import CoxObjective
 
-BATCH = 4096
-SETTINGS = (*PAPER_NETWORK, f"train.batch_size={BATCH}", "train.max_epochs=4")
+Trainer = Callable[[Table, int, Team], float]
+BATCHES = (4096, 16_384)  # the largest that is chosen by default, and one that exchanges less often
 
 
 def main() -> None:
@@ -36,37 +38,43 @@ def main() -> None:
         workspace = Workspace(scratch)
         table = simulated_features(Path(scratch, "features"), 400_000, PAPER_SHAPE, 0.015)
 
-        def on_two(backend: str, work: partial[float]) -> float:
-            return run_on_workers(workspace, TrainSettings(workers=2, backend=backend), work)
+        def on_two(backend: str, trainer: Trainer) -> list[float]:
+            settings = TrainSettings(workers=2, backend=backend)
+            return run_on_workers(workspace, settings, partial(each_batch, trainer, table))
 
         speeds = {
-            "Two workers, Horovod": on_two("horovod", partial(ours, table)),
-            "Two workers, torch backend": on_two("torch", partial(ours, table)),
-            "Two workers, plain DDP": on_two("torch", partial(ddp, table)),
+            "Two workers, Horovod": on_two("horovod", ours),
+            "Two workers, torch backend": on_two("torch", ours),
+            "Two workers, plain DDP": on_two("torch", ddp),
         }
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         torch.set_num_threads(1)
-        alone = ours(table, Team())
-    say(f"Simulated features, {BATCH} rows a step:")
+        alone = each_batch(ours, table, Team())
+    say("Simulated features. Rows a second, and times those of one worker:")
     rows = [
-        (name, round(speed), f"{speed / alone:.2f}")
+        (name, *(f"{own:,.0f} ({own / one:.2f})" for own, one in zip(speed, alone, strict=True)))
         for name, speed in ({"One worker, one core": alone} | speeds).items()
     ]
-    say_table([("Trainer", "Rows/s", "Times"), *rows])
+    say_table([("Rows a step", *BATCHES), *rows])
 
 
-def ours(table: Table, team: Team) -> float:
-    fitting = fitting_for(table, PAPER_SHAPE, SETTINGS, team)
-    fit_model(fitting, "deepsurv")
+def each_batch(trainer: Trainer, table: Table, team: Team) -> list[float]:
+    return [trainer(table, batch, team) for batch in BATCHES]
+
+
+def ours(table: Table, batch: int, team: Team) -> float:
+    settings = (*PAPER_NETWORK, f"train.batch_size={batch}", "train.max_epochs=4")
+    fitting = fitting_for(table, PAPER_SHAPE, settings, team)
+    train_network(fitting, "deepsurv", fitting.new_tower(1), CoxObjective(team, fitting.days))
     return steady(fitting.history, "rows_per_second")
 
 
-def ddp(table: Table, team: Team) -> float:
+def ddp(table: Table, batch: int, team: Team) -> float:
     network = PlainNetwork(PAPER_SHAPE, 1, sparse=True)
     optimisers = network.sparse_optimisers(1e-3)
     parallel = torch.nn.parallel.DistributedDataParallel(network, gradient_as_bucket_view=True)
     stream = batches(
-        in_memory(fitting_for(table, PAPER_SHAPE, (), team).validation), BATCH // team.size
+        in_memory(fitting_for(table, PAPER_SHAPE, (), team).validation), batch // team.size
     )
 
     def step() -> None:
@@ -75,7 +83,7 @@ def ddp(table: Table, team: Team) -> float:
             outputs = parallel(*inputs)
         descend(cox_loss(outputs, days, event), optimisers)
 
-    return BATCH / float(np.median([timed(step)[0] for _ in range(30)]))
+    return batch / float(np.median([timed(step)[0] for _ in range(15)]))
 
 
 if __name__ == "__main__":

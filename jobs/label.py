@@ -10,7 +10,7 @@ from patent_spark.platform.lineage import pin
 
 def run(job: Job) -> None:
     workspace, settings = job.workspace, job.settings
-    refresh_kinds(workspace, settings)
+    refresh_kinds(workspace)
     write_events(workspace, settings)
     write_survival(workspace, settings)
 

@@ -8,9 +8,12 @@ from deltalake import WriterProperties, write_deltalake
 from hypothesis import strategies as st
 
 from jobs.cli import main
+from patent_spark.ingestion.merging import arrow_schema
 from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.licensing.labels.stage import write_events
 from patent_spark.platform.arrays import pack_vectors
 from patent_spark.platform.tables import Table
+from patent_spark.records.schemas import CONVEYANCES, PATENTS
 from patent_spark.settings import load_settings
 from training.distributed.team import Team
 from training.licensing.data import Labels, Split
@@ -25,6 +28,17 @@ def command(*arguments, workspace, **settings):
     """Run a command as a user would; `label__event="sale"` is `--set label.event=sale`."""
     pairs = [f"--set={key.replace('__', '.')}={value}" for key, value in settings.items()]
     return main([*map(str, arguments), f"--workspace={workspace.root}", *pairs])
+
+
+def write_records(workspace, patents, conveyances):
+    """The tables `patents`, `conveyances` and `events`, from rows written inline."""
+    for name, layout, rows in (
+        ("patents", PATENTS, patents),
+        ("conveyances", CONVEYANCES, conveyances),
+    ):
+        table = pa.Table.from_pylist(rows, arrow_schema(layout))
+        write_deltalake(workspace.table(name).path, table, mode="overwrite")
+    write_events(workspace, load_settings())
 
 
 def labels(event, duration, weight=None, follow_up=None):

@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from patent_spark.platform.workspace import Workspace
-    from patent_spark.settings import Settings
 
 
-def refresh_kinds(workspace: "Workspace", settings: "Settings") -> None:
+def refresh_kinds(workspace: "Workspace") -> None:
     """Bring the stored kinds up to date with the rules and the user's overrides.
 
     Also finishes an interrupted ingest. Starts Spark only if a table is behind.

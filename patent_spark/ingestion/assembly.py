@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from patent_spark.ingestion.merging import Facts, Gather, best_values, candidates, column, in_layout
 from patent_spark.platform.arrays import open_parquet
 from patent_spark.records import schemas
-from patent_spark.records.arrays import distinct_lists, flags, only, run_starts
+from patent_spark.records.arrays import ascending_lists, distinct_lists, flags, only
 from patent_spark.records.numbers import patents_of_keys
 
 # Patents under secrecy orders have waited 67 years.
@@ -34,13 +34,13 @@ def listed(name: str) -> Gather:
     }
 
 
-def counted(name: str) -> Gather:
-    """Counts the distinct values, which are integers below 2**36."""
+def counted(name: str, listed_as: str | None = None) -> Gather:
+    """Counts the distinct values, which are integers, and may also list them."""
 
     def gather(items: pa.Table, owners: np.ndarray, length: int) -> dict[str, pa.Array]:
-        pairs = np.sort((owners << 36) + items["value"].to_numpy())
-        counts = np.bincount(pairs[run_starts(pairs)] >> 36, minlength=length)
-        return {name: pa.array(counts, pa.int32())}
+        lists = ascending_lists(owners, items["value"].to_numpy(), length)
+        counts = {name: pc.fill_null(pc.list_value_length(lists), 0)}
+        return counts | {listed_as: lists} if listed_as else counts
 
     return gather
 
@@ -50,7 +50,8 @@ DOCUMENT_PARTS = {
     "assignees": listed("assignees"),
     "inventors": listed("inventors"),
     "claim_count": counted("claim_count"),
-    "citation_count": counted("citation_count"),
+    "independent_claim_count": counted("independent_claim_count"),
+    "citation_count": counted("citation_count", listed_as="cited"),
 }
 
 

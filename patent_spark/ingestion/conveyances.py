@@ -27,8 +27,8 @@ from patent_spark.records.arrays import (
 )
 from patent_spark.records.dates import earliest_dates
 from patent_spark.records.kinds import conveyance_kind
+from patent_spark.records.schemas import NUMBERS
 
-NUMBERS = ("patent_id", "application_id", "publication_id")
 PROPERTIES = pa.list_(pa.struct(dict.fromkeys(NUMBERS, pa.string())))
 NAMES = pa.list_(pa.string())
 FRAMES_PER_REEL = 10_000

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.ingestion.rows import Rows
-from patent_spark.records.arrays import distinct_lists, flags
+from patent_spark.records.arrays import ascending_lists, flags
 from patent_spark.records.numbers import is_foreign, patent_ids, patent_keys, publication_ids
 
 # Before this day, B1 and B2 meant re-examination certificates, and a grant was of kind A.
 NEW_KIND_CODES = date(2001, 1, 2)
-OF_GRANTS_ONLY = ("publication_id", "citation_count", "simulated", "government_interest")
+OF_GRANTS_ONLY = ("publication_id", "citation_count", "cited", "simulated", "government_interest")
 
 
 def emit_documents(
@@ -53,7 +53,8 @@ def drop_non_grants(rows: Rows, numbers: pa.Array, grant_date: pa.Array) -> None
     rows.drop(is_patent & flags(grant_date.is_null()), "not granted")
 
 
-def count_cited_patents(owners: np.ndarray, cited: pa.Array, length: int) -> pa.Array:
-    """How many distinct US patents each row cites, leaving out applications and foreign ones."""
-    counts = pc.list_value_length(distinct_lists(owners, patent_ids(cited), length))
-    return pc.fill_null(counts, 0)
+def cited_patents(owners: np.ndarray, numbers: pa.Array, length: int) -> dict[str, pa.Array]:
+    """`cited` and `citation_count`: distinct US patents, without applications and foreign ones."""
+    keys = patent_keys(patent_ids(numbers))
+    cited = ascending_lists(owners[flags(keys.is_valid())], keys.drop_null().to_numpy(), length)
+    return {"cited": cited, "citation_count": pc.fill_null(pc.list_value_length(cited), 0)}

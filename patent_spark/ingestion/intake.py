@@ -4,7 +4,11 @@ import hashlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+from xxhash import xxh3_128
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.ledger import FileEntry, Ledger, Reading
@@ -12,6 +16,8 @@ from patent_spark.ingestion.reading import read_all
 from patent_spark.ingestion.recognition import find_files, recognise
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
+
+HASHES = {"xxh3": xxh3_128, "sha256": hashlib.sha256}
 
 
 @dataclass
@@ -35,7 +41,8 @@ def take_in(
     contents = {file.path: recognise(file.path, file.named, settings) for file in unseen}
     to_hash = [file for file in unseen if contents[file.path].readers]
     with ThreadPoolExecutor() as pool:
-        for file, digest in zip(to_hash, pool.map(_digest, to_hash), strict=True):
+        digests = pool.map(partial(_digest, HASHES[ledger.hash]), to_hash)
+        for file, digest in zip(to_hash, digests, strict=True):
             file.digest = digest
     files = [file for file in files if file.digest]
     if not files:
@@ -107,9 +114,9 @@ def _earlier_versions(ledger: Ledger, files: list[_File]) -> dict[str, Path]:
     }
 
 
-def _digest(file: _File) -> str:
+def _digest(new_hash: Any, file: _File) -> str:
     with file.path.open("rb") as content:
-        return hashlib.file_digest(content, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(content, new_hash).hexdigest()[:32]
 
 
 def _remove_unlisted_facts(ledger: Ledger) -> None:

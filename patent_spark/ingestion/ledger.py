@@ -12,7 +12,7 @@ from typing import Any
 from patent_spark.platform.files import read_json, write_json
 from patent_spark.platform.workspace import Workspace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -85,6 +85,7 @@ class Ledger:
     batch: int = 0
     last_removal: int = 0  # the last batch that withdrew facts, after which tables start afresh
     files: dict[str, FileEntry] = field(default_factory=dict)
+    hash: str = "xxh3"  # a ledger of format 1 goes on with SHA-256, by which it knows its files
 
     @classmethod
     def load(cls, workspace: Workspace) -> "Ledger":
@@ -94,7 +95,8 @@ class Ledger:
         if stored is None:
             return cls(folder)
         files = {digest: _file_entry(**entry) for digest, entry in stored["files"].items()}
-        return cls(folder, stored["identity"], stored["batch"], stored["last_removal"], files)
+        counters = (stored["batch"], stored["last_removal"])
+        return cls(folder, stored["identity"], *counters, files, stored.get("hash", "sha256"))
 
     def save(self) -> None:
         """Replace the stored ledger in one step."""

@@ -26,6 +26,7 @@ ARROW_TYPES = {
     "bigint": pa.int64(),
     "boolean": pa.bool_(),
     "array<string>": pa.list_(pa.string()),
+    "array<bigint>": pa.list_(pa.int64()),
 }
 
 
@@ -73,6 +74,11 @@ def in_layout(table: pa.Table, layout: Mapping[str, str], **computed: pa.Array) 
             for name, kind in layout.items()
         }
     )
+
+
+def arrow_schema(layout: Mapping[str, str]) -> pa.Schema:
+    """One of `records.schemas` in Arrow's types."""
+    return pa.schema({name: ARROW_TYPES[kind] for name, kind in layout.items()})
 
 
 def _with_standing(rows: pa.Table, origin: Origin) -> pa.Table:

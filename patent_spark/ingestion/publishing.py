@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
+from deltalake.transaction import AddAction
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion import assembly
@@ -13,11 +16,12 @@ from patent_spark.ingestion.assembly import Context
 from patent_spark.ingestion.conveyances import conveyances
 from patent_spark.ingestion.facts import KeyRange, Origin, key_ranges, keys_of, origins
 from patent_spark.ingestion.ledger import Ledger
-from patent_spark.ingestion.merging import Facts
+from patent_spark.ingestion.merging import Facts, arrow_schema
 from patent_spark.ingestion.overrides import load_overrides
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
 from patent_spark.platform.storage import spark_uri
+from patent_spark.platform.table_files import FILE_ROWS, commit_files, in_tasks, write_files
 from patent_spark.platform.tables import Table, session_settings, stamped
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records import kinds, schemas
@@ -30,9 +34,9 @@ ASSEMBLY_VERSION = 1
 # New facts beyond this share of all touch so many files that writing afresh is quicker.
 MAX_MERGE_SHARE = 0.2
 BATCH_ROWS = 16_384
-WRITING = {
-    # Updating one row rewrites its file.
-    "spark.sql.files.maxRecordsPerFile": "50000",
+REPETITIVE = ("patent_type", "kind", "convey_text", "date_note", "source_file", "reason")
+MERGING = {
+    "spark.sql.files.maxRecordsPerFile": str(FILE_ROWS),
     # Facts that change no row yet must still move the stamp, or every rerun would try again.
     "spark.databricks.delta.skipRecordingEmptyCommits": "false",
 }
@@ -72,14 +76,15 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
         new = [run for run in runs if not same_basis or run.batch > before["batch"]]
         if same_basis and not new:
             continue
-        spark = workspace.spark
-        with step(f"Writing {target.name}"), session_settings(spark, WRITING):
+        with step(f"Writing {target.name}"):
             if same_basis and _rows(new) <= MAX_MERGE_SHARE * _rows(runs):
                 keys = keys_of(new)
-                rows = _assembled(spark, target, key_ranges(runs, keys), context)
+                rows = _assembled(workspace.spark, target, key_ranges(runs, keys), context)
                 _replace_keys(table, rows, keys, stamp)
             else:
-                table.overwrite(_assembled(spark, target, key_ranges(runs), context), stamp)
+                write = partial(_write_range, table.path, target, context)
+                files = [f for part in in_tasks(workspace, write, key_ranges(runs)) for f in part]
+                commit_files(table, files, arrow_schema(target.layout), stamp)
         written.append(target.name)
     return written
 
@@ -116,15 +121,14 @@ def _rows(runs: list[Origin]) -> int:
     return sum(origin.run.rows for origin in runs)
 
 
+def _write_range(folder: Path, target: Target, context: Context, keys: KeyRange) -> list[AddAction]:
+    return write_files(folder, target.assemble(keys.load(), context), REPETITIVE)
+
+
 def _assembled(
     spark: "SparkSession", target: Target, ranges: list[KeyRange], context: Context
 ) -> "DataFrame":
     """One task a range. The facts are already sorted, so nothing is shuffled."""
-    from pyspark.sql import functions as sql
-
-    if not ranges:
-        nulls = [sql.lit(None).cast(kind).alias(name) for name, kind in target.layout.items()]
-        return spark.range(0, numPartitions=1).select(*nulls)
     shared = spark.sparkContext.broadcast(ranges)
 
     def assemble(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -151,5 +155,5 @@ def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, stamp: dict
     merge = DeltaTable.forPath(spark, spark_uri(table.path)).alias("held").merge(changes, matches)
     values: dict[str, Any] = {name: sql.col(f"change.{name}") for name in rows.columns}
     merge = merge.whenMatchedDelete()
-    with stamped(spark, stamp):
+    with stamped(spark, stamp), session_settings(spark, MERGING):
         merge.whenNotMatchedInsert(sql.col("change.stale_key").isNull(), values).execute()

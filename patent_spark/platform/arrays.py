@@ -70,3 +70,16 @@ def look_up(strings: pa.Array, index_of: Callable[[str], int]) -> np.ndarray:
     distinct = encoded.dictionary.to_pylist()
     indices = np.fromiter(map(index_of, distinct), np.int32, len(distinct))
     return indices[encoded.indices.to_numpy()]
+
+
+def day_numbers(dates: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Days since 1970 of a date column that has no nulls."""
+    return np.asarray(whole(dates).cast(pa.int32()))
+
+
+def positions_in(ascending: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """Where each wanted value stands, or -1."""
+    if not len(ascending):
+        return np.full(len(wanted), -1)
+    places = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
+    return np.where(ascending[places] == wanted, places, -1)

@@ -14,13 +14,13 @@ from patent_spark.platform.console import step
 from patent_spark.platform.jars import delta_jars, s3_jars
 from patent_spark.platform.prerequisites import missing
 from patent_spark.platform.storage import s3_endpoint
+from patent_spark.platform.tables import LOG_RETENTION
 
 DEFAULTS = {
     "spark.app.name": "patent-spark",
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
-    # Delta forgets versions after 30 days, but a registered model names those it was trained on.
-    "spark.databricks.delta.properties.defaults.logRetentionDuration": "interval 36500 days",
+    "spark.databricks.delta.properties.defaults.logRetentionDuration": LOG_RETENTION,
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     # Each Python worker has one core; libraries would otherwise start a thread for every core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 # Commits that move or delete files but leave every row as it was.
 UPKEEP = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
+# Delta forgets versions after 30 days, but a registered model names those it was trained on.
+LOG_RETENTION = "interval 36500 days"
 RECENT_COMMITS = 5  # read first: the whole log is seldom needed
 
 
@@ -73,8 +75,13 @@ class Table:
         """The table through `deltalake`, which needs no JVM."""
         from deltalake import DeltaTable
 
+        return DeltaTable(str(self.path), version, self.storage_options)
+
+    @property
+    def storage_options(self) -> dict[str, str] | None:
+        """What `deltalake` needs beyond the environment."""
         plain_http = is_remote(self.path) and s3_endpoint().startswith("http:")
-        return DeltaTable(str(self.path), version, {"allow_http": "true"} if plain_http else None)
+        return {"allow_http": "true"} if plain_http else None
 
     def row_count(self) -> int:
         """The number of rows, from the log alone."""
@@ -112,10 +119,15 @@ class Table:
             rows.write.format("delta").mode("append").save(spark_uri(self.path))
 
 
+def stamp_text(stamp: Mapping[str, Any]) -> str:
+    """The `userMetadata` of a commit."""
+    return json.dumps({"patent_spark": stamp}, default=str)
+
+
 @contextmanager
 def stamped(spark: "SparkSession", stamp: Mapping[str, Any]) -> Iterator[None]:
     """Every Delta commit made inside the block carries `stamp`."""
-    text = json.dumps({"patent_spark": stamp}, default=str)
+    text = stamp_text(stamp)
     with session_settings(spark, {"spark.databricks.delta.commitInfo.userMetadata": text}):
         yield
 

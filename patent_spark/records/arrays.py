@@ -72,6 +72,13 @@ def distinct_lists(owners: np.ndarray, values: pa.Array, length: int) -> pa.Arra
     return as_lists(owners[keep], values.filter(keep), length)
 
 
+def ascending_lists(owners: np.ndarray, values: np.ndarray, length: int) -> pa.Array:
+    """As `distinct_lists`, for integers below 2**36, which are put in order."""
+    pairs = np.sort((owners << 36) + values)
+    pairs = pairs[run_starts(pairs)]
+    return as_lists(pairs >> 36, pa.array(pairs & (1 << 36) - 1), length)
+
+
 def tidy_lists(lists: pa.Array, clean: Callable[[pa.Array], pa.Array] = as_text) -> pa.Array:
     """Lists with every item cleaned, and without blanks and repeats."""
     owners, items = list_items(lists)

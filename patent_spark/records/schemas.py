@@ -1,5 +1,7 @@
 """The columns of the tables that `ingest` writes and the later stages read."""
 
+NUMBERS = ("patent_id", "application_id", "publication_id")  # in order of trust
+
 PATENTS = {
     "patent_id": "string",  # the letter prefix, if any, and the digits without leading zeros
     "patent_type": "string",  # utility, design, plant, reissue or other; never null
@@ -16,6 +18,8 @@ PATENTS = {
     "simulated": "boolean",
     "inventors": "array<string>",
     "government_interest": "string",  # the patent's statement of federal funding
+    "independent_claim_count": "int",
+    "cited": "array<bigint>",  # the keys of the US patents cited; a utility patent's is its number
     "date_note": "string",  # why filing_date was set aside, if it was
     "key": "bigint",  # patent_id as a number, by which rows are ordered and merged
 }

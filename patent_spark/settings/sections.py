@@ -183,6 +183,7 @@ class SimulateSettings(Section):
     patents: Annotated[int, Field(ge=100, le=50_000_000)] = 20_000
     seed: NonNegativeInt = 1
     license_rate: Annotated[float, Field(gt=0, le=0.3)] = 0.04
+    drift: Annotated[float, Field(ge=0, le=3)] = 0.0
     layout: Literal["patentsview", "bigquery"] = "patentsview"
 
 

@@ -11,10 +11,14 @@ from patent_spark.simulation.world import (
     DEAL_SHARE,
     DECAY_DAYS,
     YEAR,
+    YEAR_STARTS,
     World,
     baseline_hazard,
+    cumulative_baseline,
     lists,
     text,
+    year_of,
+    yearly_exposure,
 )
 
 LICENSES = (
@@ -26,12 +30,11 @@ LICENSES = (
 GOVERNMENT = ("CONFIRMATORY LICENSE", "GOVERNMENT INTEREST AGREEMENT", "LICENSE")
 ASSIGNMENTS = ("ASSIGNMENT OF ASSIGNORS INTEREST", "ASSIGNMENT OF ASSIGNOR'S INTEREST")
 PLEDGES = ("SECURITY INTEREST", "PATENT SECURITY AGREEMENT")
+RENAMINGS = ("CHANGE OF NAME", "MERGER")
 # Records that are no event of any kind, by their number a patent.
 OTHERS = {
-    "RELEASE BY SECURED PARTY": 0.2,
-    "CHANGE OF NAME": 0.2,
-    "MERGER": 0.08,
-    "CORRECTIVE ASSIGNMENT TO CORRECT THE ASSIGNEE NAME": 0.1,
+    "RELEASE BY SECURED PARTY": 0.25,
+    "CORRECTIVE ASSIGNMENT TO CORRECT THE ASSIGNEE NAME": 0.25,
     "TERMINATION OF LICENSE AGREEMENT": 0.002,
     "CHANGE OF NAME OF LICENSEE": 0.001,
     "RELEASE OF SECURITY INTEREST IN PATENTS AND LICENSES": 0.002,
@@ -46,13 +49,9 @@ class History:
         self.count = len(patents.owner)
         self.rows = np.arange(self.count)
         self.inventors = self._people(self.count)
-        self.holders = pc.coalesce(
-            pc.utf8_upper(world.owners.take(pa.array(patents.owner, mask=patents.owner < 0))),
-            self.inventors,
-        )
 
     def single_records(self, hazard: np.ndarray) -> pa.Table:
-        """Every record that covers one patent. `hazard` is the daily licensing hazard at grant."""
+        """Every record that covers one patent. `hazard` is (patents, years), daily, at age 0."""
         patents, rng = self.patents, self.rng
         assigned = self.rows[patents.owner >= 0]
         hired = assigned.repeat(1 + rng.poisson(0.95, len(assigned)))
@@ -61,22 +60,30 @@ class History:
         confirmed = patents.filed[funded] + rng.gamma(1.2, 2 * YEAR, len(funded))
         agencies = pa.repeat("UNITED STATES DEPARTMENT OF ENERGY", len(funded))
         early = self._some(0.002)
-        own_hazard = hazard * np.where(patents.owner >= 0, 1 - DEAL_SHARE, 1)
-        used_up = rng.exponential(size=self.count) / (own_hazard * DECAY_DAYS)
-        licensed = self.rows[used_up < 1]
-        licensed_on = patents.granted[licensed] + np.ceil(
-            -DECAY_DAYS * np.log1p(-used_up[licensed])
+        licensed, licensed_on = self._single_licences(hazard)
+        licensees = self.world.draw_buyers(patents.field[licensed], patents.theme[licensed], rng)
+        sold = self.rows[np.isfinite(patents.sold_on)]
+        renamed_on = self.world.renamed_on[patents.owner[assigned]]
+        in_hand = (patents.granted[assigned] <= renamed_on) & (
+            renamed_on < patents.sold_on[assigned]
         )
-        appeal = np.sqrt(patents.relative_hazard)
+        renamed, renamed_on = assigned[in_hand], renamed_on[in_hand]
+        employers = self._holders(hired, patents.granted[hired])
         records = [
-            self._records(
-                hired, ASSIGNMENTS, signed, self._people(len(hired)), self.holders.take(hired)
-            ),
-            self._records(funded, GOVERNMENT, confirmed, None, agencies),
+            self._records(hired, ASSIGNMENTS, signed, employers, self._people(len(hired))),
+            self._records(funded, GOVERNMENT, confirmed, agencies),
             self._records(early, LICENSES, patents.granted[early] - 100),
-            self._records(licensed, LICENSES, licensed_on),
-            self._after_grant(0.25 * appeal, ASSIGNMENTS),
-            self._after_grant(0.3 * appeal, PLEDGES),
+            self._records(
+                licensed, LICENSES, licensed_on, self.world.owner_names(licensees, licensed_on)
+            ),
+            self._records(
+                sold,
+                ASSIGNMENTS,
+                patents.sold_on[sold],
+                self._holders(sold, patents.sold_on[sold] + 1),
+            ),
+            self._records(renamed, RENAMINGS, renamed_on, self._holders(renamed, renamed_on + 1)),
+            self._after_grant(0.3 * patents.appeal, PLEDGES),
             self._after_grant(0.003, ("SECURITY INTEREST IN PATENTS AND LICENSES",)),
             *(self._after_grant(share, (wording,)) for wording, share in OTHERS.items()),
         ]
@@ -91,16 +98,38 @@ class History:
         patents = self.patents
         days = np.ceil(self.world.deal_days[patents.owner])
         age = days - patents.granted[:, None]
-        chance = DEAL_SHARE * hazard[:, None] * baseline_hazard(np.maximum(age, 0)) / DEAL_RATE
-        joins = (self.rng.random(age.shape) < chance) & (age > 0) & (patents.owner >= 0)[:, None]
+        own = np.take_along_axis(hazard * self._deal_share(), year_of(days), axis=1)
+        chance = own * baseline_hazard(np.maximum(age, 0)) / DEAL_RATE
+        joins = (self.rng.random(age.shape) < chance) & (age > 0)
         rows, deal = np.nonzero(joins)
         return pa.table(
             {
                 "owner": patents.owner[rows],
                 "day": days[rows, deal],
+                "buyer": self.world.draw_buyers(patents.field[rows], patents.theme[rows], self.rng),
                 "property": _properties(patents.table.take(rows), np.ones(len(rows), bool)),
             }
         )
+
+    def _deal_share(self) -> np.ndarray:
+        """(patents, years). Only the first owner makes portfolio deals."""
+        unsold = self.patents.sold_on[:, None] >= YEAR_STARTS[1:]
+        return np.asarray(DEAL_SHARE * (unsold & (self.patents.owner >= 0)[:, None]))
+
+    def _single_licences(self, hazard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The patents, and the day on which each has used up an exponential amount of hazard."""
+        granted, own = self.patents.granted, hazard * (1 - self._deal_share())
+        yearly = own * yearly_exposure(granted, np.inf)
+        left = self.rng.exponential(size=(self.count, 1)) - (np.cumsum(yearly, axis=1) - yearly)
+        rows, year = np.nonzero((left >= 0) & (left < yearly))
+        before = cumulative_baseline(np.maximum(YEAR_STARTS[year] - granted[rows], 0))
+        reached = before + left[rows, year] / own[rows, year]
+        return rows, granted[rows] + np.ceil(-DECAY_DAYS * np.log1p(-reached / DECAY_DAYS))
+
+    def _holders(self, rows: np.ndarray, days: np.ndarray) -> pa.Array:
+        patents = self.patents
+        owner = np.where(days > patents.sold_on[rows], patents.buyer[rows], patents.owner[rows])
+        return pc.coalesce(self.world.owner_names(owner, days), self.inventors.take(rows))
 
     def _some(self, chance: np.ndarray | float) -> np.ndarray:
         return self.rows[self.rng.random(self.count) < chance]
@@ -119,14 +148,14 @@ class History:
         rows: np.ndarray,
         wordings: tuple[str, ...],
         executed: np.ndarray,
-        assignors: pa.Array | None = None,
         assignees: pa.Array | None = None,
+        assignors: pa.Array | None = None,
     ) -> pa.Table:
         # The office fills in the patent number later, and sometimes never.
         numbered = (executed > self.patents.granted[rows]) | (self.rng.random(len(rows)) < 0.7)
         numbers = self.patents.table.select(["patent_id", "application_id", "publication_id"])
         properties = lists(_properties(numbers.take(rows), numbered), np.ones(len(rows)))
-        assignors = self.holders.take(rows) if assignors is None else assignors
+        assignors = self._holders(rows, executed) if assignors is None else assignors
         return _table(self.world, self.rng, wordings, executed, assignors, assignees, properties)
 
 
@@ -135,9 +164,10 @@ def deal_records(world: World, members: pa.Table, rng: np.random.Generator) -> p
     members = members.sort_by([("owner", "ascending"), ("day", "ascending")])
     keys = np.column_stack([members["owner"], members["day"]])
     deals, sizes = np.unique(keys, axis=0, return_counts=True)
-    owners = pc.utf8_upper(world.owners.take(deals[:, 0].astype(int)))
+    owners = world.owner_names(deals[:, 0].astype(int), deals[:, 1])
+    buyers = world.owner_names(members["buyer"].to_numpy()[np.cumsum(sizes) - 1], deals[:, 1])
     properties = lists(members["property"].combine_chunks(), sizes)
-    return _table(world, rng, LICENSES, deals[:, 1], owners, None, properties)
+    return _table(world, rng, LICENSES, deals[:, 1], owners, buyers, properties)
 
 
 def _properties(patents: pa.Table, numbered: np.ndarray) -> pa.Array:
@@ -159,7 +189,8 @@ def _table(
 ) -> pa.Table:
     count = len(executed)
     if assignees is None:
-        assignees = pc.utf8_upper(text(world.name(rng.integers(0, 5_000, count)), " Holdings LLC"))
+        ending = " Bank, N.A." if "SECURITY" in wordings[0] else " Holdings LLC"
+        assignees = text(world.name(rng.integers(0, 5_000, count)), ending)
     executed = executed.astype(np.int32)
     recorded = executed + rng.lognormal(np.log(30), 1.1, count).astype(np.int32)
     table = pa.table(
@@ -167,8 +198,8 @@ def _table(
             "convey_text": pa.array(wordings).take(rng.integers(0, len(wordings), count)),
             "executed_on": pa.array(executed, pa.date32()),
             "recorded_on": pa.array(recorded, pa.date32()),
-            "assignors": lists(assignors, np.ones(count)),
-            "assignees": lists(assignees, np.ones(count)),
+            "assignors": lists(pc.utf8_upper(assignors), np.ones(count)),
+            "assignees": lists(pc.utf8_upper(assignees), np.ones(count)),
             "properties": properties,
         }
     )

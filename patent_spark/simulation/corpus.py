@@ -20,14 +20,14 @@ from patent_spark.simulation.world import (
     DEAL_RATE,
     DEAL_SHARE,
     World,
-    cumulative_baseline,
+    yearly_exposure,
 )
 
 CHUNK_PATENTS = 50_000
 MAX_HAZARD = DEAL_RATE / DEAL_SHARE  # above it, the chance of joining a deal would pass 1
 README = """Simulated data, written by `patent-spark simulate`. No patent, party or record is real.
 truth.parquet has each patent's true probability of a commercial licence within 1, 3 and 5 years
-of its grant.
+of its grant, given who will own it and their appetite for licensing in those years.
 """
 
 
@@ -64,7 +64,7 @@ def write_corpus(folder: Path, settings: SimulateSettings) -> int:
 
 
 def _chunks(settings: SimulateSettings) -> Iterator[tuple[pa.Table | None, pa.Table, pa.Table]]:
-    world = World(settings.patents, settings.seed)
+    world = World(settings.patents, settings.seed, settings.drift)
     rng = np.random.default_rng([settings.seed, 1])
     scale = _hazard_scale(world, settings.license_rate, rng)
     members = []
@@ -73,7 +73,7 @@ def _chunks(settings: SimulateSettings) -> Iterator[tuple[pa.Table | None, pa.Ta
         patents = draw_patents(world, position, settings.patents, rng)
         hazard = np.minimum(scale * patents.relative_hazard, MAX_HAZARD)
         truth = {
-            f"true_p_{name}": -np.expm1(-hazard * cumulative_baseline(days))
+            f"true_p_{name}": -np.expm1(-(hazard * yearly_exposure(patents.granted, days)).sum(1))
             for name, days in HORIZONS.items()
         }
         history = History(world, patents, rng)
@@ -86,10 +86,10 @@ def _chunks(settings: SimulateSettings) -> Iterator[tuple[pa.Table | None, pa.Ta
 def _hazard_scale(world: World, license_rate: float, rng: np.random.Generator) -> float:
     """The factor that licenses `license_rate` of the patents by the data's end."""
     pilot = draw_patents(world, np.arange(5_000), 5_000, rng)
-    exposure = cumulative_baseline(DATA_END - pilot.granted)
+    exposure = yearly_exposure(pilot.granted, DATA_END - pilot.granted)
 
     def excess(scale: float) -> float:
         hazard = np.minimum(scale * pilot.relative_hazard, MAX_HAZARD)
-        return float(-np.expm1(-hazard * exposure).mean() - license_rate)
+        return float(-np.expm1(-(hazard * exposure).sum(1)).mean() - license_rate)
 
     return float(brentq(excess, 0, 1))

@@ -12,6 +12,8 @@ from patent_spark.simulation.world import (
     FIRST_GRANT,
     THEME_COUNT,
     VOCABULARY,
+    YEAR,
+    YEAR_STARTS,
     World,
     lists,
     text,
@@ -28,7 +30,12 @@ class Patents:
     owner: np.ndarray  # -1 where the inventors kept the patent
     filed: np.ndarray
     granted: np.ndarray
-    relative_hazard: np.ndarray
+    field: np.ndarray
+    theme: np.ndarray
+    appeal: np.ndarray  # to buyers and lenders
+    buyer: np.ndarray
+    sold_on: np.ndarray  # infinite if it is never sold
+    relative_hazard: np.ndarray  # (patents, years), under whoever owns it as the year begins
 
 
 def draw_patents(
@@ -44,16 +51,22 @@ def draw_patents(
     field = np.where(at_home, world.home_class[owner], rng.integers(0, CLASS_COUNT, count))
     theme = rng.integers(0, THEME_COUNT, count)
     breadth, citing = rng.normal(size=(2, count))
-    log_hazard = (
-        np.where(owner >= 0, world.owner_effect[owner], 0)
-        + world.class_effect[field]
+    merit = (
+        world.class_effect[field]
         + world.theme_effect[theme] * (1 + 0.3 * np.tanh(breadth))
         + 0.3 * breadth
         + 0.2 * citing
     )
+    appeal = np.exp((merit + np.where(owner >= 0, world.owner_effect[owner], 0)) / 2)
+    buyer = world.draw_buyers(field, theme, rng)
+    sold = (rng.random(count) < 0.25 * appeal) & (buyer != owner)
+    sold_on = np.where(sold, granted + 1 + rng.exponential(4 * YEAR, count).astype(int), np.inf)
+    appetite = np.where(
+        sold_on[:, None] < YEAR_STARTS[:-1],
+        world.appetite[buyer],
+        world.appetite[owner] * (owner >= 0)[:, None],
+    )
     citations = np.exp(2.7 + 0.8 * citing).astype(int)
-    cited = rng.integers(4_000_000, FIRST_NUMBER - 100_000, count).repeat(citations)
-    cited += 7 * (np.arange(len(cited)) % 10_000)
     table = pa.table(
         {
             "patent_id": text(FIRST_NUMBER + position),
@@ -65,11 +78,20 @@ def draw_patents(
             "abstract": _abstracts(world, field, theme, rng),
             "claim_count": np.maximum(1, np.exp(2.7 + 0.5 * breadth)).astype(np.int32),
             "cpc": _cpc_codes(world, field, rng),
-            "assignees": lists(world.owners.take(owner[owner >= 0]), owner >= 0),
-            "citations": lists(text(cited), citations),
+            "assignees": lists(world.owner_names(owner, granted).drop_null(), owner >= 0),
+            "citations": lists(text(_cited(position.repeat(citations), rng)), citations),
         }
     )
-    return Patents(table, owner, filed, granted, np.exp(log_hazard))
+    hazard = np.exp(merit[:, None] + appetite)
+    return Patents(table, owner, filed, granted, field, theme, appeal, buyer, sold_on, hazard)
+
+
+def _cited(citing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Any earlier patents, half of them older than the corpus. They tell nothing of a hazard."""
+    place = rng.uniform(-1, 1, len(citing))
+    inside = (place >= 0) & (citing > 0)
+    steps = np.where(inside, place * citing, -1 - np.abs(place) * 2_700_000)
+    return FIRST_NUMBER + steps.astype(int)
 
 
 def _draw_owners(world: World, granted: np.ndarray, rng: np.random.Generator) -> np.ndarray:

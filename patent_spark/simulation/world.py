@@ -19,6 +19,10 @@ VOCABULARY = 60_000
 DECAY_DAYS = 6 * YEAR  # the licensing hazard falls by a factor e in this time
 DEAL_RATE = 0.25 / YEAR  # portfolio deals of one owner
 DEAL_SHARE = 0.4  # of the hazard; the rest is single-patent licences
+# Appetites hold for a year at a time. The years reach five past the data's end, for the truth.
+YEAR_STARTS = np.arange(FIRST_GRANT, DATA_END + 7 * YEAR, YEAR)
+DRIFT_YEARS = 8  # a change of appetite fades by a factor e in this time
+NICHES, BUYERS_PER_POOL = 4, 24
 
 
 def baseline_hazard(age_days: np.ndarray) -> np.ndarray:
@@ -42,10 +46,29 @@ def lists(values: pa.Array, lengths: np.ndarray) -> pa.Array:
     return pa.ListArray.from_arrays(np.r_[0, np.cumsum(lengths)].astype(np.int32), values)
 
 
+def yearly_exposure(granted: np.ndarray, until_age: np.ndarray | float) -> np.ndarray:
+    """(patents, years): the part of `cumulative_baseline` up to an age that falls in each year."""
+    ages = np.clip(YEAR_STARTS - granted[:, None], 0, np.reshape(until_age, (-1, 1)))
+    return np.diff(cumulative_baseline(ages))
+
+
+def year_of(day: np.ndarray) -> np.ndarray:
+    return np.clip((day - FIRST_GRANT) // YEAR, 0, len(YEAR_STARTS) - 2).astype(int)
+
+
+def _wandering(owners: int, rng: np.random.Generator) -> np.ndarray:
+    """(owners, years) of a stationary autoregression with variance 1."""
+    kept = np.exp(-1 / DRIFT_YEARS)
+    path = rng.normal(size=(owners, len(YEAR_STARTS) - 1))
+    for year in range(1, path.shape[1]):
+        path[:, year] = kept * path[:, year - 1] + np.sqrt(1 - kept**2) * path[:, year]
+    return path
+
+
 class World:
     """Drawn once a corpus. Effects are log hazard ratios."""
 
-    def __init__(self, patents: int, seed: int) -> None:
+    def __init__(self, patents: int, seed: int, drift: float) -> None:
         rng = np.random.default_rng([seed, 0])
         syllables = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
         words = pa.array(["".join(parts) for parts in product(syllables, repeat=3)])
@@ -67,9 +90,28 @@ class World:
         self.deal_days = FIRST_GRANT + np.cumsum(rng.exponential(1 / DEAL_RATE, (owners, 20)), 1)
         index = np.arange(owners)
         stems = text(self.name(index), " ", self.name(index // VOCABULARY + 7))
-        self.owners = pc.if_else(
+        first_names = pc.if_else(
             self.is_university, text("University of ", stems), text(stems, " Inc.")
         )
+        self._names = pa.concat_arrays([first_names, text(stems, " Group LLC")])
+        renamed = (rng.random(owners) < 0.3) & (index > owners // 20) & ~self.is_university
+        self.renamed_on = np.where(renamed, rng.integers(FIRST_GRANT, DATA_END, owners), 10**6)
+        # Each class has its buyers, and so has each of its niches, which only the text shows.
+        self._buyers = rng.integers(0, owners, (CLASS_COUNT, NICHES + 1, BUYERS_PER_POOL))
+        self.appetite = self.owner_effect[:, None] + drift * _wandering(owners, rng)
+
+    def owner_names(self, owner: np.ndarray, day: np.ndarray) -> pa.Array:
+        """What each owner is called on that day; null for -1."""
+        index = owner + len(self.renamed_on) * (day > self.renamed_on[owner])
+        return self._names.take(pa.array(index, mask=owner < 0))
+
+    def draw_buyers(
+        self, field: np.ndarray, theme: np.ndarray, rng: np.random.Generator
+    ) -> np.ndarray:
+        """An owner that would buy or license each patent, a few of them far more often."""
+        pool = np.where(rng.random(len(field)) < 0.5, theme % NICHES, NICHES)
+        place = (BUYERS_PER_POOL + 1) ** rng.random(len(field)) - 1
+        return np.asarray(self._buyers[field, pool, place.astype(int)])
 
     def name(self, index: np.ndarray) -> pa.Array:
         """A capitalised word for each index."""

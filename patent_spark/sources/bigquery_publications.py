@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.documents import count_cited_patents, drop_non_grants, emit_documents
+from patent_spark.ingestion.documents import cited_patents, drop_non_grants, emit_documents
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records.arrays import distinct_lists, flags, map_distinct
@@ -18,7 +18,7 @@ def publications(rows: Rows) -> None:
     rows.reject(pc.and_(garbled, pc.starts_with(numbers, "US")), "impossible grant date")
     drop_non_grants(rows, numbers, grant_date)
     classified, codes = rows.items("cpc", "code")
-    citations = count_cited_patents(*rows.items("citation", "publication_number"), len(rows))
+    citations = cited_patents(*rows.items("citation", "publication_number"), len(rows))
     claims = map_distinct(_english(rows, "claims_localized"), count_claims, pa.int32())
     emit_documents(
         rows,
@@ -37,8 +37,8 @@ def publications(rows: Rows) -> None:
         assignees=pc.coalesce(rows.lists("assignee_harmonized", "name"), rows.lists("assignee")),
         inventors=pc.coalesce(rows.lists("inventor_harmonized", "name"), rows.lists("inventor")),
         claim_count=pc.coalesce(rows.counts("claim_count"), claims),
-        citation_count=citations if rows.has("citation") else pa.nulls(len(rows), pa.int32()),
         simulated=pc.equal(rows.text("entity_status"), "simulated"),
+        **(citations if rows.has("citation") else {}),
     )
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from patent_spark.ingestion.documents import count_cited_patents, emit_documents
+from patent_spark.ingestion.documents import cited_patents, emit_documents
 from patent_spark.ingestion.formats.xml_records import text_of
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, XmlSource
@@ -110,7 +110,7 @@ def documents(rows: Rows) -> None:
         assignees=rows.lists("assignees"),
         inventors=rows.lists("inventors"),
         claim_count=rows.counts("claims"),
-        citation_count=count_cited_patents(*rows.items("cited"), len(rows)),
+        **cited_patents(*rows.items("cited"), len(rows)),
     )
 
 

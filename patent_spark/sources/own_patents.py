@@ -30,6 +30,7 @@ CONTENT = (
 )
 COLUMNS = (
     f"{GRANT_DATE} {CONTENT} {APPLICATION} inventors|inventor publication_id date "
+    "independent_claim_count|independent_claims "
     "licensee|licensee_name|licensees|licensed_to "
     "filing_date|application_date|date_filed|filed|filed_on|file_date"
 )
@@ -72,6 +73,7 @@ def emit_patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
         assignees=_pooled(rows.split("assignees", NAME_SEPARATOR), numbers),
         inventors=_pooled(rows.split("inventors", NAME_SEPARATOR), numbers),
         claim_count=rows.counts("claim_count"),
+        independent_claim_count=rows.counts("independent_claim_count"),
         citation_count=rows.counts("citation_count"),
     )
 

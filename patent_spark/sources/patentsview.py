@@ -100,6 +100,9 @@ def claims(rows: Rows) -> None:
     rows.reject(position.is_null(), "no claim sequence")
     rows.drop(is_cancelled(rows.text("claim_text")), "cancelled claim")
     rows.emit(f"{table}.claim_count", key=key, value=position)
+    if rows.has("dependent"):
+        independent = pc.equal(pc.fill_null(rows.text("dependent"), "-1"), "-1")
+        rows.emit(f"{table}.independent_claim_count", independent, key=key, value=position)
 
 
 def government_interests(rows: Rows) -> None:
@@ -142,7 +145,7 @@ OF_BOTH = (
         "disambig_inventor_name_last",
         "inventor_sequence disambig_inventor_name_first",
     ),
-    ("claims", claims, "claim_sequence claim_text", ""),
+    ("claims", claims, "claim_sequence claim_text", "dependent"),
 )
 SOURCES = [
     _table(

@@ -11,7 +11,6 @@ from patent_spark.errors import UserError
 from patent_spark.ingestion import reading, refresh_kinds
 from patent_spark.ingestion.overrides import override
 from patent_spark.platform.workspace import Workspace
-from patent_spark.settings import Settings
 from tests.ingest.helpers import (
     assembled,
     assignment_xml,
@@ -70,7 +69,7 @@ assert not {{"pyarrow", "pandas", "pyspark"}} & set(sys.modules)
 from jobs.cli import main
 from patent_spark.ingestion import refresh_kinds
 assert main(["ingest", {str(first_day / "files")!r}, "--workspace", str(workspace.root)]) == 0
-refresh_kinds(workspace, None)
+refresh_kinds(workspace)
 assert "pyspark" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
@@ -115,7 +114,7 @@ def test_an_abstract_waits_for_its_patent_and_a_killed_ingest_is_finished(worksp
 def test_an_override_reaches_the_stored_kinds(workspace, capsys):
     override(workspace, ["License"], "other")
     for _ in range(2):
-        refresh_kinds(workspace, Settings())
+        refresh_kinds(workspace)
         assert versions(workspace) == [0, 1, 0]
     assert set(picked(stored(workspace, "conveyances"), "kind")) == {"other"}
     assert main(["kinds", "--find", "licen", "--workspace", str(workspace.root)]) == 0

@@ -2,21 +2,30 @@ import numpy as np
 import pytest
 
 from patent_spark.errors import UserError
-from patent_spark.licensing.labels.events import patent_events
 from patent_spark.licensing.labels.survival import label_patents
 from patent_spark.licensing.labels.timeline import Timeline, derive_timeline, last_plausible_day
-from patent_spark.records.schemas import CONVEYANCES, PATENTS, ddl
+from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import load_settings
-from tests.support import day
+from tests.support import day, write_records
 
 TIMELINE = Timeline(
     *map(day, ["2020-01-01", "2020-01-01", "2014-01-01", "2016-01-01", "2019-01-01"])
 )
 
 
+NAMES = []
+
+
+def number_of(name):
+    """The patents go by names here, which stand for numbers."""
+    if name and name not in NAMES:
+        NAMES.append(name)
+    return name and str(7_000_000 + NAMES.index(name))
+
+
 def patent(number, granted="2010-01-01", filed="2008-01-01", **others):
     dates = {"grant_date": day(granted), "filing_date": filed and day(filed)}
-    return {"patent_id": number, "patent_type": "utility", **dates, **others}
+    return {"patent_id": number_of(number), "patent_type": "utility", **dates, **others}
 
 
 def record(number, executed, recorded=None, kind="commercial_license", by="ACME, INC.", **others):
@@ -26,11 +35,16 @@ def record(number, executed, recorded=None, kind="commercial_license", by="ACME,
         "convey_text": "LICENSE" if "license" in kind else "X",
         "assignors": [by],
     }
-    return {"record_id": f"{number}/{executed}", "patent_id": number, **dates, **words, **others}
+    return (
+        {"record_id": f"{number}/{executed}", "patent_id": number_of(number)}
+        | dates
+        | words
+        | others
+    )
 
 
 @pytest.fixture(scope="module")
-def label(spark):
+def label(spark, tmp_path_factory):
     patents = [
         patent("none"),
         patent("twice"),
@@ -77,14 +91,16 @@ def label(spark):
         record("pledged again", "2009-01-01", kind="security_interest"),
         record("pledged again", "2010-01-31", kind="security_interest"),
     ]
-    patents = spark.createDataFrame(patents, ddl(PATENTS)).localCheckpoint()
-    events = patent_events(
-        patents, spark.createDataFrame(records, ddl(CONVEYANCES))
-    ).localCheckpoint()
+    workspace = Workspace(tmp_path_factory.mktemp("labels"))
+    write_records(workspace, patents, records)
+    patents, events = (
+        workspace.table(name).read(spark).localCheckpoint() for name in ("patents", "events")
+    )
 
     def outcomes(*overrides):
         rows = label_patents(patents, events, TIMELINE, load_settings(None, overrides)).collect()
-        return {r.patent_id: r.left_out or (r.split, r.event, r.duration_days) for r in rows}
+        found = {r.patent_id: r.left_out or (r.split, r.event, r.duration_days) for r in rows}
+        return {name: found[number_of(name)] for name in NAMES}
 
     return outcomes
 

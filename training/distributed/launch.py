@@ -2,18 +2,21 @@
 
 import importlib
 import io
+import os
 import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from types import ModuleType
 from typing import TextIO, TypeVar
 
+import psutil
 import torch
 from pyspark.sql import SparkSession
 
-from patent_spark.errors import UserError
+from patent_spark.errors import UserError, without_secrets
 from patent_spark.platform.console import progress, step
 from patent_spark.platform.spark import is_local, task_slots, usable_cores
 from patent_spark.platform.workspace import Workspace
@@ -57,7 +60,7 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
                 spark, rank, settings.workers, log, output
             )[0]
         except Exception as error:
-            traceback.print_exc(file=log)
+            log.write(without_secrets(traceback.format_exc()))
             raise UserError(
                 f"A training worker failed; the cause is in {workspace.log_file}. Run the same "
                 "command again to go on from the last checkpoint."
@@ -82,10 +85,20 @@ def _wait_for_slots(spark: SparkSession, workers: int) -> None:
 def _on_rank(work: Callable[[Team], T], threads: int | None, team: Team) -> T | UserError:
     if threads:
         torch.set_num_threads(threads)
+        _keep_to_own_cores(team, threads)
     try:
         return work(team)
     except UserError as error:  # raised by every rank alike, from values that they share
         return error
+
+
+def _keep_to_own_cores(team: Team, count: int) -> None:
+    """A rank's threads for collectives would otherwise keep interrupting the other ranks."""
+    if sys.platform == "linux":
+        own = sorted(os.sched_getaffinity(0))[team.rank * count :][:count]
+        for thread in psutil.Process().threads() if own else ():
+            with suppress(ProcessLookupError):  # it has just ended
+                os.sched_setaffinity(thread.id, own)
 
 
 class _ProgressFilter(io.StringIO):

@@ -4,13 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
-import pyarrow as pa
 
-from patent_spark.errors import UserError
 from patent_spark.platform.arrays import open_parquet
+from patent_spark.platform.table_files import live_files
 from patent_spark.platform.tables import Table
 
 CHUNK_ROWS = 32_768  # what one worker reads and shuffles at a time
@@ -102,21 +100,15 @@ def even_parts(total: int, parts: int) -> list[tuple[int, int]]:
 
 
 def split_files(table: Table, version: int, split: str) -> SplitFiles:
-    """The live files of `version`, from the Delta log: the folder holds dead ones too."""
-    pinned = table.open(version)
-    if "deletionVectors" in (pinned.protocol().reader_features or ()):
-        raise UserError(
-            f"{table.path} has deletion vectors, which Petastorm cannot read. "
-            "Delete that folder and run `patent-spark features`."
-        )
-    files = pa.table(pinned.get_add_actions(flatten=True)).to_pylist()
+    """The row groups of one split of `version`."""
+    files = live_files(table, version)
     files.sort(key=lambda file: (file["min.shuffle_key"], file["path"]))
 
     def ring(event: bool) -> Ring:
         groups = []
         for file in files:
             if (file["partition.split"], file["partition.event"]) == (split, event):
-                path = table.path / unquote(file["path"])
+                path = file["path"]
                 with open_parquet(path) as opened:
                     footer = opened.metadata
                 sizes = (footer.row_group(index).num_rows for index in range(footer.num_row_groups))

@@ -6,7 +6,7 @@ import numpy as np
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
-from patent_spark.licensing.labels.events import patent_events
+from patent_spark.licensing.labels.events import join_events
 from patent_spark.licensing.labels.funnel import count_conveyances, count_patents
 from patent_spark.licensing.labels.survival import label_patents
 from patent_spark.licensing.labels.timeline import DayCounts, derive_timeline
@@ -22,9 +22,8 @@ def write_events(workspace: Workspace, settings: Settings) -> None:
     stamp = recipe(inputs, settings)
     if is_done(workspace, "events", stamp):
         return
-    patents, conveyances = (workspace.read(name, commit) for name, commit in inputs.items())
     with step("Joining conveyances to patents"):
-        workspace.table("events").overwrite(patent_events(patents, conveyances), stamp)
+        join_events(workspace, inputs, stamp)
 
 
 def write_survival(workspace: Workspace, settings: Settings) -> None:

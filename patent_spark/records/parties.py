@@ -1,0 +1,49 @@
+"""What the name of a party to a record tells."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
+
+from patent_spark.records.arrays import flags
+
+NO_PARTY = 0
+LEGAL_FORMS = (
+    r"INC|INCORPORATED|CORP|CORPORATION|COMPANY|CO|LLC|L\.L\.C|LTD|LIMITED|L\.?P|LLP|PLC|GMBH|AG"
+    r"|KG|S\.?A\.?S|S\.A|S\.L|S\.?P\.?A|S\.?R\.?L|B\.?V|N\.?V|N\.A|AB|KAISHA|THE"
+)
+# The records write a person as "SURNAME, GIVEN NAMES", and many firms as "NAME, INC.".
+ORGANISATION = (
+    rf"(?i)\b({LEGAL_FORMS}|UNIVERSITY|INSTITUTE|FOUNDATION|COLLEGE|REGENTS|TRUSTEES?|TRUST|BANK"
+    r"|HOLDINGS|PARTNERSHIP)\b"
+)
+# Words in which a patent's face and its records differ: "Acme Corp." is "ACME CORPORATION, THE".
+INCIDENTAL = (
+    rf"\b({LEGAL_FORMS}|SA|KABUSHIKI|K\.K|AKTIENGESELLSCHAFT|AND)\b|,? AN? [A-Z ]*CORP\w*( OF .*)?$"
+)
+LENDER = re.compile(
+    r"(?i)\bBAN(K|C|QUE|CO|CORP)\b|\w{4}BANK\b|\bN\.A\b|NATIONAL ASSOCIATION|\bAS .*(AGENT|LENDER)"
+    r"|TRUST COMPANY|CREDIT SUISSE|SECURED PARTY"
+)
+
+
+def party_keys(names: pa.Array) -> np.ndarray:
+    """One number for the spellings of a name, whatever its legal form; `NO_PARTY` for none."""
+    encoded = pc.dictionary_encode(pc.fill_null(names, ""))
+    upper = pc.utf8_upper(pc.utf8_normalize(encoded.dictionary, "NFKD"))
+    full, bare = (
+        pc.replace_substring_regex(text, r"[^\pL\pN]+", "")
+        for text in (upper, pc.replace_substring_regex(upper, INCIDENTAL, ""))
+    )
+    distinct = pc.if_else(pc.equal(bare, ""), full, bare).cast(pa.binary()).to_pylist()
+    keys = [xxh3_64_intdigest(name) >> 1 if name else NO_PARTY for name in distinct]
+    return np.array(keys, np.int64)[encoded.indices.to_numpy()]
+
+
+def are_people(parties: pa.Array) -> np.ndarray:
+    """Whether each list of names has no organisation in it. An empty list counts as people."""
+    names = pc.fill_null(pc.binary_join(parties, " | "), "")
+    some_person = flags(pc.match_substring(names, ",")) | flags(pc.equal(names, ""))
+    return some_person & ~flags(pc.match_substring_regex(names, ORGANISATION))
