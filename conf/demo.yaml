@@ -2,5 +2,6 @@
 simulate:
   patents: 20000
   license_rate: 0.08
+  drift: 1.0
 train:
   workers: 2

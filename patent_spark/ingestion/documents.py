@@ -7,8 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.ingestion.rows import Rows
-from patent_spark.records.arrays import ascending_lists, flags
-from patent_spark.records.numbers import is_foreign, patent_ids, patent_keys, publication_ids
+from patent_spark.records.arrays import flags
+from patent_spark.records.numbers import (
+    is_foreign,
+    key_lists,
+    patent_ids,
+    patent_keys,
+    publication_ids,
+)
 
 # Before this day, B1 and B2 meant re-examination certificates, and a grant was of kind A.
 NEW_KIND_CODES = date(2001, 1, 2)
@@ -55,6 +61,5 @@ def drop_non_grants(rows: Rows, numbers: pa.Array, grant_date: pa.Array) -> None
 
 def cited_patents(owners: np.ndarray, numbers: pa.Array, length: int) -> dict[str, pa.Array]:
     """`cited` and `citation_count`: distinct US patents, without applications and foreign ones."""
-    keys = patent_keys(patent_ids(numbers))
-    cited = ascending_lists(owners[flags(keys.is_valid())], keys.drop_null().to_numpy(), length)
+    cited = key_lists(owners, numbers, length)
     return {"cited": cited, "citation_count": pc.fill_null(pc.list_value_length(cited), 0)}

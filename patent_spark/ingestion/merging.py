@@ -55,7 +55,10 @@ def best_values(versions: pa.Table, *precedence: np.ndarray) -> pa.Table:
         first = run_starts(owners[has_value])
         chosen = np.full(len(merged["key"]), -1)
         chosen[owners[has_value][first]] = order[has_value][first]
-        merged[name] = versions[name].take(pa.array(chosen, mask=chosen < 0))
+        if len(chosen) and chosen[0] >= 0 and (np.diff(chosen) == 1).all():  # all from one file
+            merged[name] = versions[name].slice(chosen[0], len(chosen))
+        else:
+            merged[name] = versions[name].take(pa.array(chosen, mask=chosen < 0))
     return pa.table(merged)
 
 

@@ -14,9 +14,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from patent_spark.licensing.features.featuriser import COUNTS, Featuriser
+from patent_spark.licensing.features.featuriser import Featuriser
+from patent_spark.licensing.frames import patent_columns
+from patent_spark.licensing.history.store import History
 from patent_spark.licensing.models.fitted import FittedModel
-from patent_spark.licensing.models.inputs import Inputs
+from patent_spark.licensing.reasons import reasons
 from patent_spark.licensing.term import scoring_window
 from patent_spark.platform.files import check_format, local_copy, write_json
 from patent_spark.platform.hardware import best_device
@@ -27,13 +29,20 @@ FRAME_ROWS = 20_000  # scored at a time, so that memory does not grow with the f
 
 
 def write_bundle(
-    folder: Path, model: Path, featuriser: Path, encoder: Path | None, about: Mapping[str, Any]
+    folder: Path,
+    model: Path,
+    featuriser: Path,
+    encoder: Path | None,
+    history: Path,
+    about: Mapping[str, Any],
 ) -> None:
     """Gather what a `Predictor` needs. `about` has the event and the origin."""
     shutil.copytree(local_copy(model), folder / "model")
     (folder / "featuriser.json").write_bytes(featuriser.read_bytes())
     if encoder:
         shutil.copytree(local_copy(encoder), folder / encoder.name)
+    if FittedModel.load(folder / "model").looks_back:
+        shutil.copytree(local_copy(history), folder / "history")
     write_json(folder / "bundle.json", {"format_version": FORMAT_VERSION, **about})
 
 
@@ -47,60 +56,54 @@ def bundle_description(folder: Path) -> dict[str, Any]:
 class Predictor:
     """Probabilities of a recorded event, for frames with the columns of `patents`."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, history: History | None = None) -> None:
+        """`history` may be a newer one than the model was registered with."""
         self.about = bundle_description(folder)
         self.featuriser = Featuriser.load(folder / "featuriser.json")
         self.encoder_folder = folder / self.featuriser.encoder if self.featuriser.encoder else None
         self.model = FittedModel.load(folder / "model").to(best_device())
+        self._history = history or (
+            History.load(folder / "history") if self.model.looks_back else None
+        )
 
     def predict(self, frame: pd.DataFrame, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
         """From the label's origin; or from the date `params["as_of"]`, given no event so far."""
-        as_of = (params or {}).get("as_of")
-        starts = range(0, max(len(frame), 1), FRAME_ROWS)
-        parts = [self._predict(frame.iloc[start : start + FRAME_ROWS], as_of) for start in starts]
-        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-        return pd.DataFrame(columns, index=frame.index)
+        return self._scored(frame, (params or {}).get("as_of"), explain=False)
+
+    def explain(self, frame: pd.DataFrame, as_of: str | None = None) -> pd.DataFrame:
+        """As `predict`, with the column `reasons`."""
+        return self._scored(frame, as_of, explain=True)
 
     @cached_property
     def _encoder(self) -> Encoder | None:
         return load_encoder(self.encoder_folder) if self.encoder_folder else None
 
-    def _predict(self, frame: pd.DataFrame, as_of: str | None) -> dict[str, np.ndarray]:
-        columns = {name: _numbers(frame, name) for name in COUNTS}
-        columns |= {name: _lists(frame, name) for name in ("cpc", "assignees")}
+    def _scored(self, frame: pd.DataFrame, as_of: str | None, explain: bool) -> pd.DataFrame:
+        today = np.datetime64(as_of, "D") if as_of else None
+        starts = range(0, max(len(frame), 1), FRAME_ROWS)
+        parts = [self._part(frame.iloc[s : s + FRAME_ROWS], today, explain) for s in starts]
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return pd.DataFrame(columns, index=frame.index)
+
+    def _part(
+        self, frame: pd.DataFrame, today: np.datetime64 | None, explain: bool
+    ) -> dict[str, np.ndarray]:
+        origin = self.about["origin"]
+        patents = patent_columns(frame, dated=today is not None, history=self.model.looks_back)
         if self._encoder:
-            abstracts = [
-                text if isinstance(text, str) else None for text in _column(frame, "abstract")
-            ]
-            columns["embedding"] = embed(self._encoder, pa.array(abstracts, pa.string()))
-        features = pa.table(self.featuriser.transform(pa.table(columns)))
-        inputs = Inputs.from_arrow(features, self.featuriser.shape)
-        if not as_of:
-            return self.model.predict(inputs)
-        dates = pa.table({name: _dates(frame, name) for name in ("filing_date", "grant_date")})
-        age, last_day = scoring_window(dates, self.about["origin"], np.datetime64(as_of, "D"))
-        chances = self.model.predict(inputs, (age, last_day))
-        return {name: np.where(age < last_day, p, np.nan) for name, p in chances.items()}
+            patents["embedding"] = embed(self._encoder, patents["abstract"])
+        features = pa.table(patents | self.featuriser.transform(pa.table(patents)))
+        inputs = self.model.inputs(features, self._history, origin, today)
+        window = None if today is None else scoring_window(features, origin, today)
+        chances = self.model.predict(inputs, window)
+        scored = {
+            n: np.where(np.less(*window), p, np.nan) if window else p for n, p in chances.items()
+        }
+        if explain:
+            found = reasons(self.model, self.featuriser, inputs, window, chances["p_3y"])
+            scored["reasons"] = found.to_numpy(zero_copy_only=False)
+        return scored
 
 
 def _load_pyfunc(path: str) -> Predictor:
     return Predictor(Path(path))
-
-
-def _column(frame: pd.DataFrame, name: str) -> np.ndarray:
-    return frame[name].to_numpy() if name in frame else np.full(len(frame), None)
-
-
-def _numbers(frame: pd.DataFrame, name: str) -> pa.Array:
-    return pa.array(pd.to_numeric(_column(frame, name)), from_pandas=True).cast(pa.float64())
-
-
-def _dates(frame: pd.DataFrame, name: str) -> pa.Array:
-    days = pd.to_datetime(_column(frame, name), format="ISO8601").tz_localize(None)
-    return pa.array(days.to_numpy("datetime64[D]"), from_pandas=True)
-
-
-def _lists(frame: pd.DataFrame, name: str) -> pa.Array:
-    """A cell is a list, a text with `;` between its items, or missing."""
-    cells = [cell.split(";") if isinstance(cell, str) else cell for cell in _column(frame, name)]
-    return pa.array(cells, pa.list_(pa.string()), from_pandas=True)

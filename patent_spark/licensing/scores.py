@@ -9,13 +9,15 @@ from pyspark.sql import functions as F
 
 from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.features.stage import featurise, utility_patents, with_text_hash
+from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.labels.survival import event_records
 from patent_spark.licensing.predictor import bundle_description
-from patent_spark.licensing.scoring import predict_from_date
+from patent_spark.licensing.scoring import DESCRIBED, predict_from_date
 from patent_spark.platform.console import step
 from patent_spark.platform.lineage import pin
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
+from patent_spark.settings.sections import LabelSettings
 from patent_spark.text.embeddings import with_embeddings
 
 
@@ -24,20 +26,23 @@ def write_scores(
 ) -> None:
     """Score the patents that are in force, and have had no event, on the date `stamp["as_of"]`."""
     about = bundle_description(bundle)
-    event, origin = about["event"], about["origin"]
     as_of = date.fromisoformat(stamp["as_of"])
+    label = LabelSettings(
+        event=about["event"],
+        origin=about["origin"],
+        match_applications=stamp["settings"]["label.match_applications"],
+    )
     inputs = {name: pin(workspace, name, settings) for name in ("patents", "events")}
     patents, events = (workspace.read(name, commit) for name, commit in inputs.items())
-    past = event_records(events, patents, event, origin).where(F.col("recorded_on") <= as_of)
-    features = features_for(workspace, settings, bundle)
-    scores = predict_from_date(features, bundle / "model", origin, as_of)
-    # The join comes second, so that it moves four columns and not the vectors.
-    scores = scores.join(past.select("patent_id"), "patent_id", "left_anti")
-    described = scores.withColumns(
-        {"model_version": F.lit(stamp["model_version"]), "as_of": F.lit(as_of)}
-    )
+    past = event_records(events, patents, label).where(F.col("recorded_on") <= as_of)
+    # Broadcast, so that the vectors stay where they are.
+    done = F.broadcast(past.select("patent_id").distinct())
+    waiting = features_for(workspace, settings, bundle).join(done, "patent_id", "left_anti")
+    history = current_history(workspace, settings)
     with step("Scoring live patents"):
-        workspace.table("scores").overwrite(described, stamp)
+        scores = predict_from_date(waiting, bundle, history, as_of)
+        version = {"model_version": F.lit(stamp["model_version"]), "as_of": F.lit(as_of)}
+        workspace.table("scores").overwrite(scores.withColumns(version), stamp)
 
 
 def features_for(
@@ -58,4 +63,4 @@ def features_for(
         workspace, settings, encoder, utility_patents(workspace, patents).where(wanted)
     )
     embedded = with_embeddings(workspace, encoder, rows)
-    return featurise(embedded, featuriser, ["patent_id", "filing_date", "grant_date"])
+    return featurise(embedded, featuriser, DESCRIBED)

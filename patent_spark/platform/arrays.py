@@ -1,6 +1,6 @@
 """Between Arrow columns and NumPy, without a Python step for each row."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -83,3 +83,23 @@ def positions_in(ascending: np.ndarray, wanted: np.ndarray) -> np.ndarray:
         return np.full(len(wanted), -1)
     places = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
     return np.where(ascending[places] == wanted, places, -1)
+
+
+def first_items(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The first item of each list that is not null; null where there is none."""
+    rows, items = list_items(column)
+    first = np.searchsorted(rows, np.arange(len(column)))
+    return items.take(pa.array(first, mask=np.append(rows, -1)[first] != np.arange(len(column))))
+
+
+def with_columns(table: pa.Table, types: Mapping[str, pa.DataType]) -> pa.Table:
+    """`table`, with nulls for each of these columns that it lacks."""
+    for name in types.keys() - set(table.column_names):
+        table = table.append_column(name, pa.nulls(len(table), types[name]))
+    return table
+
+
+def percentiles(ascending: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The percentage of `ascending` that each value exceeds, with ties counting a half."""
+    below, up_to = (np.searchsorted(ascending, values, side) for side in ("left", "right"))
+    return np.where(np.isnan(values), np.nan, 50 * (below + up_to) / max(len(ascending), 1))

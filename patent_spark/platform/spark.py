@@ -21,6 +21,7 @@ DEFAULTS = {
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
     "spark.databricks.delta.properties.defaults.logRetentionDuration": LOG_RETENTION,
+    "spark.driver.maxResultSize": "8g",  # the history's numbers outgrow the default
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     # Each Python worker has one core; libraries would otherwise start a thread for every core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",

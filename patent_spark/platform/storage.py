@@ -64,3 +64,10 @@ def remove_folder(path: Path) -> None:
         filesystem.rm(name, recursive=True)
     else:
         shutil.rmtree(path)
+
+
+def remove_siblings(folder: Path) -> None:
+    """Delete the other folders beside this one, which it has replaced."""
+    for other in folder.parent.glob("*"):
+        if other.name != folder.name:
+            remove_folder(other)

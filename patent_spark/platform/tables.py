@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 UPKEEP = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
 # Delta forgets versions after 30 days, but a registered model names those it was trained on.
 LOG_RETENTION = "interval 36500 days"
+BATCHES_AT_ONCE = 6
 RECENT_COMMITS = 5  # read first: the whole log is seldom needed
 
 
@@ -91,12 +92,29 @@ class Table:
     def query(self, sql: str, version: int | None = None) -> "pa.Table":
         """Run `sql`, in which this table is `t`, with no JVM. For results that fit in memory."""
         import pyarrow as pa
-        from deltalake import QueryBuilder
 
         from patent_spark.platform.arrays import without_views
 
-        rows = QueryBuilder().register("t", self.open(version)).execute(sql).read_all()
-        return without_views(pa.table(rows))
+        return without_views(pa.table(self._execute(sql, version).read_all()))
+
+    def stream(self, sql: str, version: int | None = None) -> Iterator["pa.Table"]:
+        """As `query`, some thousands of rows at a time and in no set order."""
+        import pyarrow as pa
+
+        from patent_spark.platform.arrays import without_views
+
+        batches = pa.RecordBatchReader.from_stream(self._execute(sql, version))
+        while some := list(itertools.islice(batches, BATCHES_AT_ONCE)):
+            yield without_views(pa.Table.from_batches(some)).combine_chunks()
+
+    def column_names(self, version: int | None = None) -> list[str]:
+        """A table that an earlier release wrote may lack some of today's."""
+        return [field.name for field in self.open(version).schema().fields]
+
+    def _execute(self, sql: str, version: int | None) -> Any:
+        from deltalake import QueryBuilder
+
+        return QueryBuilder().register("t", self.open(version)).execute(sql)
 
     def read(self, spark: "SparkSession", version: int | None = None) -> "DataFrame":
         """The table, pinned to `version` if one is given."""

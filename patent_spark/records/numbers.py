@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.records.arrays import as_text, flags, map_distinct, only
+from patent_spark.records.arrays import as_text, ascending_lists, flags, map_distinct, only
 
 # Number series by prefix. A series' position is part of the stored keys: only ever append.
 SERIES = {
@@ -109,6 +109,12 @@ def patent_keys(ids: pa.Array) -> pa.Array:
     numbers = pc.ascii_ltrim(ids, "".join(SERIES)).cast(pa.int64())
     series = pc.index_in(pc.ascii_rtrim(ids, "0123456789"), pa.array(list(SERIES)))
     return pc.add(pc.multiply(series.cast(pa.int64()), SERIES_SIZE), numbers)
+
+
+def key_lists(owners: np.ndarray, numbers: pa.Array, length: int) -> pa.Array:
+    """For each of `length` rows, the distinct keys of the US patents among its `numbers`."""
+    keys = patent_keys(patent_ids(numbers))
+    return ascending_lists(owners[flags(keys.is_valid())], keys.drop_null().to_numpy(), length)
 
 
 def patents_of_keys(keys: np.ndarray) -> tuple[pa.Array, pa.Array]:

@@ -125,6 +125,14 @@ class CureSettings(Section):
     calibrate: bool = True
 
 
+class BoostedSettings(Section):
+    """The gradient-boosted hazards."""
+
+    max_trees: PositiveInt = 300
+    depth: PositiveInt = 4
+    learning_rate: PositiveFloat = 0.1
+
+
 class TrainSettings(Section):
     """Which models are fitted, on how many workers, by what recipe."""
 
@@ -133,6 +141,8 @@ class TrainSettings(Section):
         "dnn",
         "deepsurv",
         "cure",
+        "boosted",
+        "deephit",
     )
     workers: PositiveInt = 1
     backend: Literal["horovod", "torch"] = "horovod"
@@ -199,6 +209,7 @@ class Settings(Section):
     cox: CoxSettings = CoxSettings()
     dnn: DnnSettings = DnnSettings()
     cure: CureSettings = CureSettings()
+    boosted: BoostedSettings = BoostedSettings()
     train: TrainSettings = TrainSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()

@@ -49,7 +49,7 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
     if settings.workers == 1:
         return work(Team())
     spark = workspace.spark
-    _wait_for_slots(spark, settings.workers)
+    wait_for_slots(spark, settings.workers)
     local = is_local(spark)
     threads = max(1, usable_cores() // settings.workers) if local else None
     with workspace.log_file.open("a") as log, step(f"Training on {settings.workers} workers"):
@@ -70,7 +70,7 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
     return result
 
 
-def _wait_for_slots(spark: SparkSession, workers: int) -> None:
+def wait_for_slots(spark: SparkSession, workers: int) -> None:
     """Ranks wait for each other, so one that Spark cannot place would hold the rest for ever."""
     deadline = time.monotonic() + (0 if is_local(spark) else EXECUTOR_WAIT_SECONDS)
     while (slots := task_slots(spark)) is not None and slots < workers:

@@ -1,11 +1,11 @@
 """One worker's view of a split: its batches, streamed by Petastorm."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -40,10 +40,22 @@ class Labels(NamedTuple):
 
 class Batch(NamedTuple):
     inputs: Inputs
-    labels: Labels
+    labels: Any  # `Labels`, or another named tuple of arrays
 
     def rows(self, start: int, stop: int) -> "Batch":
-        return Batch(self.inputs.rows(start, stop), Labels(*(c[start:stop] for c in self.labels)))
+        return Batch(
+            self.inputs.rows(start, stop), self.labels._make(c[start:stop] for c in self.labels)
+        )
+
+
+class Reading(NamedTuple):
+    """The columns to read, and how those rows and their labels become a batch."""
+
+    schema: pa.Schema
+    decode: Callable[[pa.Table, InputShape, Labels], Batch]
+
+
+AS_STORED = Reading(ROWS, lambda rows, shape, labels: Batch(Inputs.from_arrow(rows, shape), labels))
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,7 @@ class Split:
     files: SplitFiles
     shape: InputShape
     team: Team
+    reading: Reading = AS_STORED
 
     def sample_size(self, censored_per_event: float | None) -> int:
         """The censored rows that go with all the events; None means every one."""
@@ -76,7 +89,7 @@ class Split:
                     for start, stop in even_parts(len(chunk.inputs), steps)
                 )
 
-    def chunks(self, censored_per_event: float | None = None) -> Iterator[Batch]:
+    def chunks(self, censored_per_event: float | None = None) -> Generator[Batch, None, None]:
         """This worker's rows in a fixed order: all of them, or always the same sample."""
         sample = self.sample_size(censored_per_event)
         return self._read(self._plan(sample), sample)
@@ -84,7 +97,7 @@ class Split:
     @cached_property
     def labels(self) -> Labels:
         """The labels of all workers' rows, in the order of `outputs`."""
-        parts = read_chunks(self._plan(len(self.files.censored)), LABELS, partial(_labels, 1.0))
+        parts = read_chunks(self._plan(len(self.files.censored)), LABELS, partial(labels_of, 1.0))
         own = np.concatenate([np.column_stack(labels[:3]) for labels in parts])
         event, duration, follow_up = self.team.gather_array(own).T
         return Labels(event.astype(bool), duration, follow_up, np.ones(len(event)))
@@ -101,16 +114,16 @@ class Split:
         weight = len(self.files.censored) / max(sample, 1)
 
         def decode(rows: pa.Table) -> Batch:
-            return Batch(Inputs.from_arrow(rows, self.shape), _labels(weight, rows))
+            return self.reading.decode(rows, self.shape, labels_of(weight, rows))
 
-        return read_chunks(chunks, ROWS, decode)
+        return read_chunks(chunks, self.reading.schema, decode)
 
 
-def joined_labels(parts: list[Labels]) -> Labels:
+def joined_labels(parts: list[Any]) -> Any:
     """The labels of several batches, one after another."""
-    return Labels(*map(np.concatenate, zip(*parts, strict=True)))
+    return parts[0]._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _labels(censored_weight: float, rows: pa.Table) -> Labels:
+def labels_of(censored_weight: float, rows: pa.Table) -> Labels:
     event, duration, follow_up = (rows[name].to_numpy() for name in Labels._fields[:3])
     return Labels(event, duration, follow_up, np.where(event, 1.0, censored_weight))

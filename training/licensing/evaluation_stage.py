@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 
 def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> dict[str, Any]:
     """The content of `metrics.json`, computed unless it already describes this study."""
-    _write_predictions(workspace, study)
+    _write_predictions(workspace, settings, study)
     folder = report_folder(workspace)
     recipe = fingerprint(study.run_id, settings.evaluate.model_dump(), code_version())
     stored = read_json(folder / "metrics.json", FORMAT_VERSION)
@@ -50,16 +50,20 @@ def require_tracked(tracker: Tracker, study: Study) -> None:
         )
 
 
-def _write_predictions(workspace: Workspace, study: Study) -> None:
+def _write_predictions(workspace: Workspace, settings: Settings, study: Study) -> None:
     stamp = {"recipe": study.stamp["recipe"], "simulated": study.stamp["facts"]["simulated"]}
     if is_done(workspace, "predictions", stamp):
         return
+    from patent_spark.licensing.history.stage import current_history
     from patent_spark.licensing.scoring import predict_from_origin
 
     features = workspace.table("features").read(workspace.spark, study.stamp["features_version"])
     folders = {name: model_folder(workspace, study.stamp, name) for name in study.models}
+    history, origin = current_history(workspace, settings), study.settings["label.origin"]
     with step("Predicting the test patents"):
-        predictions = predict_from_origin(features.where("split = 'test'"), folders)
+        predictions = predict_from_origin(
+            features.where("split = 'test'"), folders, history, origin
+        )
         workspace.table("predictions").overwrite(predictions, stamp)
 
 

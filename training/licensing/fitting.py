@@ -1,9 +1,10 @@
 """What a model's `fit` is given on each worker."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 
@@ -13,7 +14,10 @@ from patent_spark.platform.hardware import best_device
 from patent_spark.settings import Settings
 from training.distributed.launch import report
 from training.distributed.team import Team
-from training.licensing.data import Split
+from training.licensing.data import Reading, Split
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Fitting:
     train: Split
     validation: Split
     checkpoints: Path | None = None
+    features: Callable[[], "DataFrame"] | None = None  # for a model that is fitted `ON_SPARK`
     history: list[dict[str, Any]] = field(default_factory=list)
 
     @cached_property
@@ -36,6 +41,11 @@ class Fitting:
     def days(self) -> int:
         """One more than the longest duration."""
         return 1 + max(int(s.labels.duration_days.max()) for s in (self.train, self.validation))
+
+    def read_as(self, reading: Reading) -> "Fitting":
+        """The same fitting, with both splits decoded another way."""
+        train, validation = (replace(s, reading=reading) for s in (self.train, self.validation))
+        return replace(self, train=train, validation=validation)
 
     def new_tower(self, heads: int, variant: int = 0) -> Tower:
         """A network of the configured size, with the same weights on every worker."""

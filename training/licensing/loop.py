@@ -12,6 +12,7 @@ from torch import nn
 
 from patent_spark.errors import UserError
 from patent_spark.licensing.models.fitted import network_outputs
+from patent_spark.licensing.models.hazards import CompetingHazards
 from patent_spark.licensing.models.networks import Tower
 from patent_spark.platform.hardware import has_fast_bfloat16
 from patent_spark.settings import Settings
@@ -21,6 +22,7 @@ from training.licensing.fitting import Fitting
 from training.licensing.objectives import Objective
 from training.licensing.optimiser import TeamAdam
 
+Trainable = Tower | CompetingHazards
 STEPS_PER_EPOCH = 100  # what the default batch size aims at
 BATCH_SIZES = (64, 4096)
 VALIDATION_SAMPLE_FACTOR = 3
@@ -54,7 +56,7 @@ CONSTANT = Schedule()
 def train_network(
     fitting: Fitting,
     part: str,
-    network: Tower,
+    network: Trainable,
     objective: Objective,
     schedule: Schedule = CONSTANT,
     stop_on: Objective | None = None,
@@ -115,7 +117,7 @@ def batch_size(fitting: Fitting) -> int:
     return settings.batch_size or int(np.clip(rows // STEPS_PER_EPOCH, *BATCH_SIZES))
 
 
-def validation_loss(fitting: Fitting, network: Tower, objective: Objective) -> float:
+def validation_loss(fitting: Fitting, network: Trainable, objective: Objective) -> float:
     """The objective on all validation events and always the same sample of the other rows."""
     ratio = fitting.settings.train.censored_per_event
     outputs, labels = [], []
@@ -131,7 +133,7 @@ def validation_loss(fitting: Fitting, network: Tower, objective: Objective) -> f
 
 def _train_epoch(
     fitting: Fitting,
-    network: Tower,
+    network: Trainable,
     objective: Objective,
     optimiser: TeamAdam,
     batches: Iterator[Batch],

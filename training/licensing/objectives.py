@@ -1,5 +1,7 @@
 """What the training loop minimises."""
 
+from typing import Any
+
 import torch
 from torch import nn
 
@@ -11,7 +13,7 @@ from training.licensing.risk_sets import partial_likelihood
 class Objective(nn.Module):
     """A loss, with any parameters of its own."""
 
-    def forward(self, outputs: torch.Tensor, labels: Labels) -> tuple[torch.Tensor, float]:
+    def forward(self, outputs: torch.Tensor, labels: Any) -> tuple[torch.Tensor, float]:
         """This worker's share of the summed loss, and of the count that it is divided by.
 
         The loop adds up both over the workers, so their number does not change the gradient.

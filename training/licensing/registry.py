@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 from collections import defaultdict
-from importlib.metadata import version
+from importlib.metadata import packages_distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -21,11 +21,12 @@ from patent_spark.licensing.study import Study, model_folder, model_name
 from patent_spark.platform.files import is_finished, new_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import PATENTS
+from patent_spark.settings import Settings
 from training.tracking import Tracker, tracking
 
 CHAMPION = "champion"
 REPLACED = "replaced_version"  # a tag
-REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "torch")
+REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "torch", "xxhash")
 TRANSFORMER_REQUIREMENTS = ("pydantic", "pyyaml", "sentence-transformers", "transformers")
 
 # Every column may be missing or null. MLflow's exact types would refuse the frames that users
@@ -121,21 +122,28 @@ def workspace_bundle(workspace: Workspace, model_version: Any) -> Path:
     return folder
 
 
+def _xgboost() -> list[str]:
+    """It has a package of its own for CPUs."""
+    return list(packages_distributions()["xgboost"][:1])
+
+
 def _log_model(
     workspace: Workspace, tracker: Tracker, study: Study, run_id: str, about: dict[str, Any]
 ) -> str:
     from patent_spark.licensing import predictor
+    from patent_spark.licensing.history.stage import current_history
 
     featuriser = featuriser_file(workspace, study.stamp["featuriser"])
     encoder = Featuriser.load(featuriser).encoder
-    needs = list(REQUIREMENTS)
+    history = current_history(workspace, Settings())
+    needs = [*REQUIREMENTS, *(_xgboost() if study.best == "boosted" else ())]
     if encoder and study.settings["text.encoder"] != "lsa":
         needs += TRANSFORMER_REQUIREMENTS
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch, "bundle")
         encoder_folder = workspace.root / "encoders" / encoder if encoder else None
         model = model_folder(workspace, study.stamp, study.best)
-        predictor.write_bundle(bundle, model, featuriser, encoder_folder, about)
+        predictor.write_bundle(bundle, model, featuriser, encoder_folder, history, about)
         mlflow.pyfunc.save_model(
             Path(scratch, "model"),
             loader_module=predictor.__name__,

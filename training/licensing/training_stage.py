@@ -1,6 +1,7 @@
 """Fits the models of a study, and records it in MLflow."""
 
 import json
+from functools import partial
 from typing import Any
 
 from patent_spark.licensing.features.featuriser import Featuriser
@@ -11,10 +12,11 @@ from patent_spark.platform.files import is_finished
 from patent_spark.platform.lineage import pin, recipe
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
+from training.licensing.models import fits_on_spark
 from training.tracking import Tracker, tracking
 
 TRAINED_ON = ("patents", "conveyances", "survival", "features")
-SECTIONS = ("train", "network", "cox", "dnn", "cure")
+SECTIONS = ("train", "network", "cox", "dnn", "cure", "boosted")
 
 
 def train_study(workspace: Workspace, settings: Settings) -> Study:
@@ -46,19 +48,25 @@ def training_summary(workspace: Workspace, stamp: dict[str, Any], name: str) -> 
 
 
 def _fit_missing_models(workspace: Workspace, settings: Settings, stamp: dict[str, Any]) -> None:
-    from training.distributed.launch import run_on_workers
+    from training.distributed.launch import run_on_workers, wait_for_slots
+    from training.distributed.team import Team
     from training.licensing.worker import Assignment
     from training.streaming.plan import split_files
 
     folders = {name: model_folder(workspace, stamp, name) for name in settings.train.models}
     missing = {name: folder for name, folder in folders.items() if not is_finished(folder)}
-    if missing:
-        shape = Featuriser.load(featuriser_file(workspace, stamp["featuriser"])).shape
-        table, version = workspace.table("features"), stamp["features_version"]
-        train, validation = (split_files(table, version, name) for name in ("train", "validation"))
-        run_on_workers(
-            workspace, settings.train, Assignment(settings, shape, train, validation, missing)
-        )
+    if not missing:
+        return
+    shape = Featuriser.load(featuriser_file(workspace, stamp["featuriser"])).shape
+    table, version = workspace.table("features"), stamp["features_version"]
+    train, validation = (split_files(table, version, name) for name in ("train", "validation"))
+    assign = partial(Assignment, settings, shape, train, validation)
+    on_spark = {name: folder for name, folder in missing.items() if fits_on_spark(name)}
+    if on_ranks := {name: folder for name, folder in missing.items() if name not in on_spark}:
+        run_on_workers(workspace, settings.train, assign(on_ranks))
+    if on_spark:
+        wait_for_slots(workspace.spark, settings.train.workers)
+        assign(on_spark, lambda: table.read(workspace.spark, version))(Team())
 
 
 def _record(

@@ -1,11 +1,13 @@
 """What each worker runs: every model in turn, in one launch."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from pyspark.sql import DataFrame
 
 from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.horizons import HORIZONS
@@ -19,6 +21,7 @@ from training.licensing.data import Split
 from training.licensing.fitting import Fitting
 from training.licensing.loop import batch_size
 from training.licensing.models import model_module
+from training.licensing.spells import AT_ORIGIN
 from training.metrics.concordance import concordance_index
 from training.streaming.plan import SplitFiles
 
@@ -34,12 +37,13 @@ class Assignment:
     train: SplitFiles
     validation: SplitFiles
     folders: dict[str, Path]
+    features: Callable[[], DataFrame] | None = None
 
     def __call__(self, team: Team) -> None:
         train, validation = (
             Split(files, self.shape, team) for files in (self.train, self.validation)
         )
-        shared = Fitting(self.settings, self.shape, team, train, validation)
+        shared = Fitting(self.settings, self.shape, team, train, validation, features=self.features)
         for name, folder in self.folders.items():
             checkpoints = folder.with_name(f"{name}-checkpoints")
             fitting = replace(shared, checkpoints=checkpoints, history=[])
@@ -66,6 +70,7 @@ def fit_model(fitting: Fitting, name: str) -> FittedModel:
 
 
 def _validation_c_index(fitting: Fitting, model: FittedModel) -> float | None:
-    labels, outputs = fitting.validation.labels, fitting.validation.outputs(model.networks)
+    validation = (fitting.read_as(AT_ORIGIN) if model.looks_back else fitting).validation
+    labels, outputs = fitting.validation.labels, validation.outputs(model.networks)
     hazard = -model.curve.log_survival(outputs, np.full(len(outputs), HORIZONS["3y"]))
     return concordance_index(labels.event, labels.duration_days, np.log(hazard + 1e-300))

@@ -1,6 +1,7 @@
 """Writes the table `features`, laid out for streaming."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from pyspark.sql import functions as F
 
 from patent_spark.licensing.features.featuriser import COUNTS, INPUT_COLUMNS, Featuriser
 from patent_spark.licensing.features.fitting import fit_featuriser
+from patent_spark.licensing.history.landmarks import LANDMARK_COLUMNS, landmarks
+from patent_spark.licensing.history.stage import current_history, worker_history
 from patent_spark.platform.console import step
 from patent_spark.platform.lineage import is_done, pin, recipe
 from patent_spark.platform.tables import Commit, session_settings
@@ -32,7 +35,21 @@ LAYOUT = VECTOR_FILES | {
     "parquet.block.row.count.limit": "4096",
     "parquet.enable.dictionary#text": "false",
     "parquet.column.statistics.enabled#text": "false",
+    "parquet.enable.dictionary#history": "false",
+    "parquet.column.statistics.enabled#history": "false",
 }
+
+
+@dataclass(frozen=True)
+class LookingBack:
+    """Gives training patents their history at several ages."""
+
+    history: Path
+    event: str
+    origin: str
+
+    def __call__(self, rows: pa.RecordBatch) -> dict[str, pa.Array]:
+        return landmarks(worker_history(self.history), rows, self.event, self.origin)
 
 
 def write_features(workspace: Workspace, settings: Settings) -> None:
@@ -45,6 +62,10 @@ def write_features(workspace: Workspace, settings: Settings) -> None:
     patents = utility_patents(workspace, inputs["patents"])
     labels = workspace.read("survival", inputs["survival"]).select(
         "patent_id", "split", "event", "duration_days", "follow_up_days"
+    )
+    used = stamp["settings"]
+    looking_back = LookingBack(
+        current_history(workspace, settings), used["label.event"], used["label.origin"]
     )
     encoder = None
     if "text" not in settings.features.drop:
@@ -60,7 +81,7 @@ def write_features(workspace: Workspace, settings: Settings) -> None:
     featuriser.save(featuriser_file(workspace, featuriser.identity))
     with step("Writing features"), session_settings(workspace.spark, LAYOUT):
         embedded = with_embeddings(workspace, encoder, rows)
-        features = _shuffled_features(embedded, featuriser, facts["patents"])
+        features = _shuffled_features(embedded, featuriser, looking_back, facts["patents"])
         workspace.table("features").overwrite(features, stamp, ["split", "event"])
     rows.unpersist()
     if encoder:
@@ -94,19 +115,28 @@ def with_text_hash(
     return patents.select("*", text_hash("abstract")).drop("abstract")
 
 
-def featurise(rows: DataFrame, featuriser: Featuriser, kept: Sequence[str]) -> DataFrame:
+def featurise(
+    rows: DataFrame,
+    featuriser: Featuriser,
+    kept: Sequence[str],
+    looking_back: LookingBack | None = None,
+) -> DataFrame:
     """The columns `kept` and the model inputs, in the order of `rows`."""
     shared = rows.sparkSession.sparkContext.broadcast(featuriser)
 
     def transform(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            yield pa.record_batch({c: batch[c] for c in kept} | shared.value.transform(batch))
+            columns = {c: batch[c] for c in kept} | shared.value.transform(batch)
+            yield pa.record_batch(columns | (looking_back(batch) if looking_back else {}))
 
     types = dict(rows.dtypes)
-    return rows.mapInArrow(transform, ddl({c: types[c] for c in kept} | INPUT_COLUMNS))
+    added = INPUT_COLUMNS | (LANDMARK_COLUMNS if looking_back else {})
+    return rows.mapInArrow(transform, ddl({c: types[c] for c in kept} | added))
 
 
-def _shuffled_features(rows: DataFrame, featuriser: Featuriser, patent_count: int) -> DataFrame:
+def _shuffled_features(
+    rows: DataFrame, featuriser: Featuriser, looking_back: LookingBack, patent_count: int
+) -> DataFrame:
     """Features in the order of a hash, so that any run of rows is a random sample.
 
     Each task takes a range of hashes, so the order is the same however many tasks there are.
@@ -121,5 +151,5 @@ def _shuffled_features(rows: DataFrame, featuriser: Featuriser, patent_count: in
     )
     placed = described.repartitionById(tasks, F.shiftright(order * tasks, 32).cast("int"))
     kept = [c for c in placed.columns if c not in (*COUNTS, "cpc", "assignees", "embedding")]
-    features = featurise(placed, featuriser, kept)
+    features = featurise(placed, featuriser, kept, looking_back)
     return features.sortWithinPartitions("split", "event", "shuffle_key", "patent_id")

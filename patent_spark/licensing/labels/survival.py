@@ -9,14 +9,17 @@ from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS, RECURRIN
 from patent_spark.licensing.labels.timeline import DAY, Timeline
 from patent_spark.records.dates import FIRST_PATENT
 from patent_spark.settings import Settings
+from patent_spark.settings.sections import LabelSettings
 
 
-def event_records(events: DataFrame, patents: DataFrame, event: str, origin: str) -> DataFrame:
-    """The rows of `events` that count as `event` on a clock that starts at `origin`."""
-    records = events.where(EVENT_CONDITIONS[event]).drop("grant_date")
-    if event not in RECURRING:
+def event_records(events: DataFrame, patents: DataFrame, label: LabelSettings) -> DataFrame:
+    """The rows of `events` that count as the label's event."""
+    records = events.where(EVENT_CONDITIONS[label.event]).drop("grant_date")
+    if not label.match_applications:
+        records = records.where("matched_by = 'patent_id'")
+    if label.event not in RECURRING:
         return records
-    origins = patents.select("patent_id", F.col(f"{origin}_date").alias("origin"))
+    origins = patents.select("patent_id", F.col(f"{label.origin}_date").alias("origin"))
     return records.join(origins, "patent_id", "inner").where("executed_on > origin").drop("origin")
 
 
@@ -61,10 +64,7 @@ def _training_cut(timeline: Timeline, settings: Settings) -> date:
 def _first_events(
     events: DataFrame, patents: DataFrame, timeline: Timeline, settings: Settings
 ) -> DataFrame:
-    label = settings.label
-    records = event_records(events, patents, label.event, label.origin)
-    if not label.match_applications:
-        records = records.where("matched_by = 'patent_id'")
+    records = event_records(events, patents, settings.label)
     known_on = F.col("recorded_on" if settings.split.point_in_time else "executed_on")
 
     def first_by(day: date) -> Column:

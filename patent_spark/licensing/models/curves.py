@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, log_expit
 
-from patent_spark.licensing.horizons import HORIZONS
+from patent_spark.licensing.horizons import HORIZONS, YEAR_DAYS
 
 MAX_LOG_RATIO = 50.0  # inputs far outside the training data must not overflow
 
@@ -82,6 +82,21 @@ class Classifiers(Curve):
         return -(weights * hazards).sum(axis=1)
 
 
+@dataclass(frozen=True)
+class Intervals(Curve):
+    """An output for each interval between `days`: the log of its rate a year. The last goes on."""
+
+    @classmethod
+    def between_horizons(cls) -> "Intervals":
+        days = [0, *HORIZONS.values()]
+        return cls(days, [day / YEAR_DAYS for day in days], 1 / YEAR_DAYS)
+
+    def log_survival(self, outputs: np.ndarray, days: np.ndarray) -> np.ndarray:
+        starts = np.array(self.cumulative_hazard[:-1])
+        years = np.clip(self.baseline(days)[:, None] - starts, 0, [*np.diff(starts), np.inf])
+        return -(years * _ratio(outputs[:, : len(starts)])).sum(axis=1)
+
+
 def probabilities(
     curve: Curve, outputs: np.ndarray, age_days: np.ndarray, last_day: np.ndarray
 ) -> dict[str, np.ndarray]:
@@ -103,4 +118,6 @@ def _ratio(log_ratio: np.ndarray) -> np.ndarray:
     return np.exp(np.minimum(log_ratio, MAX_LOG_RATIO))
 
 
-CURVES: dict[str, type[Curve]] = {c.__name__: c for c in (ProportionalHazards, Cure, Classifiers)}
+CURVES: dict[str, type[Curve]] = {
+    c.__name__: c for c in (ProportionalHazards, Cure, Classifiers, Intervals)
+}

@@ -3,21 +3,29 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 import torch
 from safetensors.torch import load, save
 from torch import nn
 
 from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.licensing.history.features import history_for
+from patent_spark.licensing.history.store import History
 from patent_spark.licensing.models.curves import CURVES, Curve, probabilities
+from patent_spark.licensing.models.hazards import BoostedHazards, CompetingHazards, HistoryNetwork
 from patent_spark.licensing.models.inputs import Inputs
-from patent_spark.licensing.models.networks import NETWORKS, Network
+from patent_spark.licensing.models.networks import Linear, Network, Tower
 from patent_spark.platform.files import check_format, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # adds the kinds that look back
+NETWORKS: dict[str, Any] = {
+    n.__name__: n for n in (Linear, Tower, CompetingHazards, BoostedHazards)
+}
 INFERENCE_ROWS = 2048
+Window = tuple[np.ndarray, np.ndarray]  # see `scoring_window`
 
 
 def network_outputs(networks: list[Network], inputs: Inputs) -> np.ndarray:
@@ -39,13 +47,30 @@ class FittedModel:
     networks: list[Network]
     curve: Curve
 
-    def predict(
-        self, inputs: Inputs, window: tuple[np.ndarray, np.ndarray] | None = None
-    ) -> dict[str, np.ndarray]:
+    @property
+    def looks_back(self) -> bool:
+        """Whether it takes the history, and so counts from the day on which that was taken."""
+        return isinstance(self.networks[0], HistoryNetwork)
+
+    def inputs(
+        self,
+        patents: pa.RecordBatch | pa.Table,
+        history: History | None,
+        origin: str,
+        as_of: np.datetime64 | None = None,
+    ) -> Inputs:
+        """Featurised patents, and if this model looks back, their history at the origin or a date."""
+        if not (self.looks_back and history):
+            return Inputs.from_arrow(patents, self.shape)
+        return Inputs.from_arrow(patents, self.shape, history_for(history, patents, origin, as_of))
+
+    def predict(self, inputs: Inputs, window: Window | None = None) -> dict[str, np.ndarray]:
         """`p_1y`, `p_3y` and `p_5y` from the origin, or within a `window` of ages and last days."""
         outputs = network_outputs(self.networks, inputs)
         if window is not None:
-            return probabilities(self.curve, outputs, *window)
+            age, last_day = window
+            passed = np.maximum(age, 0) * self.looks_back
+            return probabilities(self.curve, outputs, age - passed, last_day - passed)
         origin, no_end = np.full(len(inputs), -1), np.full(len(inputs), np.inf)
         return probabilities(self.curve, outputs, origin, no_end) | self.curve.extras(outputs)
 

@@ -48,15 +48,22 @@ class Inputs:
     text: torch.Tensor  # float16
     cpc: Bags
     assignees: Bags
+    history: torch.Tensor  # float16; of no width for a model that does not look back
 
     @classmethod
-    def from_arrow(cls, features: pa.RecordBatch | pa.Table, shape: InputShape) -> Self:
+    def from_arrow(
+        cls,
+        features: pa.RecordBatch | pa.Table,
+        shape: InputShape,
+        history: np.ndarray | None = None,
+    ) -> Self:
         numbers = whole(features["numbers"]).flatten().to_numpy().reshape(-1, shape.numbers)
         return cls(
             torch.from_numpy(numbers),
             torch.from_numpy(unpack_vectors(features["text"], shape.text)),
             Bags.from_arrow(features["cpc_ids"]),
             Bags.from_arrow(features["assignee_ids"]),
+            torch.zeros(len(numbers), 0) if history is None else torch.from_numpy(history),
         )
 
     def __len__(self) -> int:
@@ -64,8 +71,10 @@ class Inputs:
 
     def rows(self, start: int, stop: int) -> "Inputs":
         bags = (self.cpc.rows(start, stop), self.assignees.rows(start, stop))
-        return Inputs(self.numbers[start:stop], self.text[start:stop], *bags)
+        return Inputs(
+            self.numbers[start:stop], self.text[start:stop], *bags, self.history[start:stop]
+        )
 
     def to(self, device: torch.device) -> "Inputs":
         bags = (self.cpc.to(device), self.assignees.to(device))
-        return Inputs(self.numbers.to(device), self.text.to(device), *bags)
+        return Inputs(self.numbers.to(device), self.text.to(device), *bags, self.history.to(device))

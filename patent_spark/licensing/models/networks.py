@@ -89,24 +89,20 @@ class Tower(Network):
             "assignee_width": assignee_width,
             "dropout": dropout,
         }
-        self.cpc = _embedding(shape.cpc_classes, cpc_width)
-        self.assignees = _embedding(shape.assignees, assignee_width)
+        self.cpc = embedding(shape.cpc_classes, cpc_width)
+        self.assignees = embedding(shape.assignees, assignee_width)
         width = shape.numbers + shape.text + cpc_width + assignee_width
-        self.encoder = _layers([width, *encoder], dropout)
-        self.heads = nn.ModuleList(_layers([encoder[-1], *head], dropout) for _ in range(heads))
+        self.encoder = layers([width, *encoder], dropout)
+        self.heads = nn.ModuleList(layers([encoder[-1], *head], dropout) for _ in range(heads))
         self.outputs = nn.ModuleList(nn.Linear([*encoder, *head][-1], 1) for _ in range(heads))
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
-        device = inputs.text.device.type
-        low_precision = torch.is_autocast_enabled(device)
-        dtype = torch.get_autocast_dtype(device) if low_precision else torch.float32
         cpc = self.cpc(inputs.cpc.ids, inputs.cpc.offsets)
         owners = self.assignees(inputs.assignees.ids, inputs.assignees.offsets)
-        parts = (inputs.numbers, inputs.text, cpc, owners)
-        encoded = self.encoder(torch.cat([part.to(dtype) for part in parts], dim=1))
+        encoded = self.encoder(side_by_side(inputs.numbers, inputs.text, cpc, owners))
         hidden = [head(encoded) for head in self.heads]
         # Outputs are exponentiated, which would magnify the rounding of bfloat16.
-        with torch.autocast(device, enabled=False):
+        with torch.autocast(encoded.device.type, enabled=False):
             return torch.cat(
                 [out(h.float()) for out, h in zip(self.outputs, hidden, strict=True)], 1
             )
@@ -127,17 +123,22 @@ class Dropout(nn.Dropout):
         return input * kept.to(input.dtype).mul_(1 / (1 - self.p)).view_as(input)
 
 
-def _embedding(count: int, width: int) -> nn.EmbeddingBag:
+def side_by_side(*parts: torch.Tensor) -> torch.Tensor:
+    """The columns of all parts, in the precision that the first layer will compute in."""
+    device = parts[0].device.type
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
+    return torch.cat([part.to(dtype) for part in parts], dim=1)
+
+
+def embedding(count: int, width: int) -> nn.EmbeddingBag:
     """Starts at zero, so that an id with little evidence adds little."""
     weights = torch.zeros(max(count, 1), width)
     return nn.EmbeddingBag.from_pretrained(weights, freeze=False, include_last_offset=True)
 
 
-def _layers(widths: Sequence[int], dropout: float) -> nn.Sequential:
-    layers: list[nn.Module] = []
+def layers(widths: Sequence[int], dropout: float) -> nn.Sequential:
+    """Linear, ReLU and dropout, from each width to the next."""
+    stack: list[nn.Module] = []
     for narrow, wide in pairwise(widths):
-        layers += [nn.Linear(narrow, wide), nn.ReLU(inplace=True), Dropout(dropout)]
-    return nn.Sequential(*layers)
-
-
-NETWORKS: dict[str, type[Network]] = {"Linear": Linear, "Tower": Tower}
+        stack += [nn.Linear(narrow, wide), nn.ReLU(inplace=True), Dropout(dropout)]
+    return nn.Sequential(*stack)

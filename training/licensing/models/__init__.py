@@ -20,3 +20,8 @@ def check_model_names(names: tuple[str, ...]) -> None:
 
 def model_module(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")
+
+
+def fits_on_spark(name: str) -> bool:
+    """Such a model is fitted from the driver, and starts Spark tasks of its own."""
+    return getattr(model_module(name), "ON_SPARK", False)

@@ -27,18 +27,24 @@ Rows = Callable[[], Iterable[Batch]]
 def fit(fitting: Fitting) -> FittedModel:
     settings = fitting.settings.cox
     network = Linear(fitting.shape, settings.top_assignees)
-    sample = list(fitting.train.chunks(SAMPLE_RATIO))
-    solver = Solver(fitting, network, sample)
-    penalty = settings.penalty or _best_penalty(fitting, solver)
+    solver, penalty = fit_on_sample(fitting, network, "cox")
     if settings.solver == "scikit-survival":
         _fit_in_memory(fitting, network, penalty)
     else:
-        solver.solve(lambda: sample, penalty, SEARCH_TOLERANCE, ROUGH_ITERATIONS)
         solver.update_hessian(observed_share=0)
         solver.solve(
             _all_rows(fitting), penalty, settings.tolerance, settings.max_iterations, note=True
         )
     return proportional_hazards(fitting, network)
+
+
+def fit_on_sample(fitting: Fitting, network: Linear, part: str) -> tuple["Solver", float]:
+    """Bring `network` near the optimum, and return its solver and the penalty."""
+    sample = list(fitting.train.chunks(SAMPLE_RATIO))
+    solver = Solver(fitting, network, sample)
+    penalty = fitting.settings.cox.penalty or _best_penalty(fitting, solver, part)
+    solver.solve(lambda: sample, penalty, SEARCH_TOLERANCE, ROUGH_ITERATIONS)
+    return solver, penalty
 
 
 class Solver:
@@ -126,7 +132,7 @@ class Solver:
         self._hessian = self._fitting.team.sum_(hessian)
 
 
-def _best_penalty(fitting: Fitting, solver: Solver) -> float:
+def _best_penalty(fitting: Fitting, solver: Solver, part: str) -> float:
     """Relax the penalty for as long as the validation patents are better fitted."""
     held_out = list(fitting.validation.chunks(3 * SAMPLE_RATIO))
     losses: dict[float, float] = {}
@@ -136,7 +142,7 @@ def _best_penalty(fitting: Fitting, solver: Solver) -> float:
         )
         likelihood = solver.likelihood(lambda: held_out)
         losses[penalty] = likelihood.loss / likelihood.events
-        fitting.note("cox_search", step, penalty=penalty, validation_loss=losses[penalty])
+        fitting.note(f"{part}_search", step, penalty=penalty, validation_loss=losses[penalty])
         if losses[penalty] > min(losses.values()):
             break
     return min(losses, key=losses.__getitem__)

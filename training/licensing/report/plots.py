@@ -126,7 +126,7 @@ def learning_curves(history: Sequence[Mapping[str, Any]]) -> Figure:
                 (lines[key.replace("_", " ")],) = axes.plot(
                     steps, losses - losses[0], ".-", color=colour
                 )
-        axes.set(title=part, xlabel="Step" if part.startswith("cox") else "Epoch")
+        axes.set(title=part, xlabel=_step_word(part))
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=2)
     return figure
@@ -140,6 +140,12 @@ def as_svg(figure: Figure) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
+def _step_word(part: str) -> str:
+    if part == "boosted":
+        return "Trees"
+    return "Step" if part == "cox" or part.endswith("search") else "Epoch"
+
+
 def _panels(count: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
     figure = Figure(figsize=(9, 3.2), layout="constrained")
     return figure, list(figure.subplots(1, count, sharey=sharey, squeeze=False)[0])
@@ -150,4 +156,4 @@ def _as_percent(axis: Any) -> None:
 
 
 def _legend_below(figure: Figure, axes: Axes) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=6)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)

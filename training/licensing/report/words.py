@@ -10,6 +10,8 @@ NAMES = {
     "dnn": "Classifiers",
     "deepsurv": "DeepSurv",
     "cure": "Cox cure",
+    "boosted": "Boosted hazards",
+    "deephit": "DeepHit",
     "random": "Random order",
     "owner_rate": "Owner's past rate",
 }

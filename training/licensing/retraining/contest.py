@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pyspark.sql import functions as F
 
+from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.scores import features_for
 from patent_spark.licensing.scoring import predict_from_origin
@@ -109,7 +110,8 @@ def _champion_predictions(
     wanted = features.where((F.col("split") == "test") & (F.col("grant_date") >= start))
     with step("Predicting the same patents with the champion"):
         inputs = features_for(workspace, settings, bundle, start)
-        predictions = predict_from_origin(inputs, {"champion": bundle / "model"})
+        history, origin = current_history(workspace, settings), champion.tags["origin"]
+        predictions = predict_from_origin(inputs, {"champion": bundle / "model"}, history, origin)
         rows = predictions.join(wanted.select("patent_id"), "patent_id", "left_semi").toArrow()
     ordered = rows.sort_by("patent_id")
     return np.stack([ordered[column].to_numpy() for column in PROBABILITY_COLUMNS])

@@ -1,0 +1,37 @@
+"""The names and order of the history's values, which every part must agree on."""
+
+# The kinds of event whose rates are kept, and the word for each in a feature's name.
+DEALS = {"commercial_license": "licensing", "sale": "selling", "security_interest": "pledging"}
+TRANSFERS = ("sale", "employer_assignment")  # the new owner starts afresh
+RENAMINGS = ("merger", "name_change")  # the new owner inherits the patent's past
+ENTRY_KINDS = (*DEALS, "government_license", "employer_assignment", *RENAMINGS)
+
+FADING_DAYS = 3 * 365  # in a recent rate, the past fades by a factor e in this time
+EPOCH_DAY = 10_957  # the year 2000, near which weights that grow with time stay small
+EVERYONE = 1  # the key of the tally of all patents
+
+# Running totals from which exposure and events follow for any later day. "Weighted" values count
+# exp(day / FADING_DAYS) each, so that one factor fades them all.
+TOTALS = (
+    "held",
+    "held_from",
+    "held_from_weighted",
+    *DEALS,
+    *(f"{kind}_weighted" for kind in DEALS),
+)
+
+GROUPS = ("owner", "subclass", "cited")
+SPANS = ("lifetime", "recent")
+RATES = [f"{group}_{deal}_{span}" for group in GROUPS for span in SPANS for deal in DEALS.values()]
+# Logarithms of rates over the rate of all patents; log(1 + count); a flag; and years.
+FEATURES = [
+    *RATES,
+    "portfolio",
+    *(f"own_{deal}" for deal in DEALS.values()),
+    "forward_citations",
+    "inventors",
+    "independent_claims",
+    "government_interest",
+    "pendency",
+    "age",
+]

@@ -1,0 +1,49 @@
+"""Keeps the workspace's history in step with its records."""
+
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from patent_spark.licensing.history.features import FACE_COLUMNS
+from patent_spark.licensing.history.store import History
+from patent_spark.platform.arrays import with_columns
+from patent_spark.platform.console import step
+from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder
+from patent_spark.platform.lineage import pin, recipe
+from patent_spark.platform.storage import remove_siblings
+from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
+
+UTILITY = "FROM t WHERE patent_type = 'utility'"
+
+
+def current_history(workspace: Workspace, settings: Settings) -> Path:
+    """The folder of the history up to the labels' last day, which is computed if need be."""
+    inputs = {name: pin(workspace, name, settings) for name in ("patents", "events", "conveyances")}
+    until = pin(workspace, "survival", settings).stamp["facts"]["timeline"]["data_end"]
+    folder = workspace.root / "history" / fingerprint(recipe(inputs, settings)["recipe"], until)
+    if is_finished(folder):
+        return folder
+    # Imported only now, so that a reader of a finished history needs no Spark.
+    from patent_spark.licensing.history.packing import pack_history
+    from patent_spark.licensing.history.timelines import timelines
+
+    patents, version = workspace.table("patents"), inputs["patents"].version
+    stored = [name for name in patents.column_names(version) if name in FACE_COLUMNS]
+    tables = [workspace.read(name, commit) for name, commit in inputs.items()]
+    with step("Following owners through the records"), new_folder(folder) as partial:
+        keys = np.sort(patents.query(f"SELECT key {UTILITY}", version)["key"].to_numpy())
+        batches = patents.stream(f"SELECT key, {', '.join(stored)} {UTILITY}", version)
+        faces = (with_columns(batch, FACE_COLUMNS) for batch in batches)
+        entries = timelines(tables[0], tables[1], tables[2], until=date.fromisoformat(until))
+        pack_history(faces, keys, entries, int(np.datetime64(until).astype(int))).save(partial)
+    remove_siblings(folder)
+    return folder
+
+
+@lru_cache(maxsize=1)
+def worker_history(folder: Path) -> History:
+    """Spark reuses its Python workers, so each maps a history once."""
+    return History.load(local_copy(folder))

@@ -1,0 +1,89 @@
+"""The history as arrays in a folder, mapped into memory and so shared by a machine's workers."""
+
+import json
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from patent_spark.platform.arrays import positions_in
+from patent_spark.platform.files import check_format, write_json
+
+FORMAT_VERSION = 1
+NEVER = 10**6  # a day
+DAY_BITS, DAY_SHIFT = 21, 10**5  # so that days from the year 1700 up to NEVER fit a place
+
+
+@dataclass(frozen=True)
+class History:
+    """Utility patents are rows, in order of `keys`. Days count from 1970.
+
+    A patent's items in `NAME_...` run from `NAME_starts[row]` to `NAME_starts[row + 1]`.
+    """
+
+    until: int  # the last day whose records are held
+    keys: np.ndarray
+    first_owner: np.ndarray
+    subclass: np.ndarray
+    facts: np.ndarray  # (patents, 4): see `features.face_facts`
+    milestones: np.ndarray  # (patents, 4): the grant, and the first record of each of DEALS
+    entry_starts: np.ndarray
+    entry_days: np.ndarray
+    entry_kinds: np.ndarray  # places in ENTRY_KINDS
+    entry_owners: np.ndarray
+    cited_starts: np.ndarray
+    cited_rows: np.ndarray
+    citing_starts: np.ndarray
+    citing_rows: np.ndarray
+    parties: np.ndarray  # ascending keys of owners and subclasses
+    places: np.ndarray  # ascending: see `place`
+    totals: np.ndarray  # (places, TOTALS)
+
+    def rows_of(self, keys: np.ndarray) -> np.ndarray:
+        """Each patent's row, or -1."""
+        return positions_in(self.keys, keys)
+
+    def owners_on(self, rows: np.ndarray, day: np.ndarray) -> np.ndarray:
+        """The party that each patent's records named as its owner by that day."""
+        patent, entries = spread(self.entry_starts, rows)
+        known = self.entry_days[entries] <= day[patent]
+        count = np.bincount(patent[known], minlength=len(rows))
+        owners = self.first_owner[rows]
+        owners[count > 0] = self.entry_owners[(self.entry_starts[rows] + count - 1)[count > 0]]
+        return owners
+
+    def totals_on(self, parties: np.ndarray, day: np.ndarray) -> np.ndarray:
+        """(parties, TOTALS) as they stood on each one's day; zeros for a party not yet seen."""
+        index = positions_in(self.parties, parties)
+        last = np.searchsorted(self.places, place(index, day), "right") - 1
+        seen = (last >= 0) & (self.places[last] >> DAY_BITS == index)
+        return np.asarray(self.totals[last] * seen[:, None], np.float64)
+
+    def save(self, folder: Path) -> None:
+        for field in fields(self)[1:]:
+            np.save(folder / f"{field.name}.npy", getattr(self, field.name))
+        write_json(folder / "history.json", {"format_version": FORMAT_VERSION, "until": self.until})
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        about = json.loads((folder / "history.json").read_text())
+        check_format(about, FORMAT_VERSION, folder)
+        mapped = (np.load(folder / f"{field.name}.npy", "r") for field in fields(cls)[1:])
+        return cls(about["until"], *map(np.asarray, mapped))
+
+
+def place(party_index: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """One number that sorts by party and then by day."""
+    return (party_index.astype(np.int64) << DAY_BITS) + day + DAY_SHIFT
+
+
+def spread(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For all items of `rows`: the place in `rows` of each one's owner, and its own place.
+
+    Row -1 has no items.
+    """
+    first = starts[rows]
+    counts = np.where(rows >= 0, starts[rows + 1] - first, 0)
+    owner = np.repeat(np.arange(len(rows)), counts)
+    return owner, np.arange(len(owner)) + np.repeat(first - (np.cumsum(counts) - counts), counts)

@@ -1,0 +1,69 @@
+"""A discrete-time network with competing risks, after DeepHit (Lee et al., 2018).
+
+Licences, sales and pledges share an encoder, so the plentiful events inform the rare one. A sale
+does not rule out a licence, so here only the label's own event ends a patent's follow-up.
+"""
+
+import numpy as np
+import torch
+
+from patent_spark.licensing.models.curves import Intervals
+from patent_spark.licensing.models.fitted import FittedModel
+from patent_spark.licensing.models.hazards import INTERVALS, CompetingHazards
+from training.licensing.fitting import Fitting
+from training.licensing.loop import train_network
+from training.licensing.objectives import Objective
+from training.licensing.spells import AT_LANDMARKS, SAMPLE_RATIO, Spells, fit_baseline, fit_scales
+
+MAX_LOG_RATE = 10.0
+MAX_RIVAL_SHARE = 1.0  # a rival's events together weigh at most this many times the label's
+
+
+class SpellLikelihood(Objective):
+    """The negative log likelihood of hazards that are constant in each interval.
+
+    For each risk and interval it is years * rate - event * log(rate). `importance` weighs the
+    risks, and the sum is divided by `events_a_row` for each row.
+    """
+
+    def __init__(self, importance: np.ndarray, events_a_row: float) -> None:
+        super().__init__()
+        self._importance, self._events_a_row = importance, events_a_row
+
+    def forward(self, outputs: torch.Tensor, labels: Spells) -> tuple[torch.Tensor, float]:
+        weights = labels.weight[:, None, None] * self._importance[:, None]
+        years, events = (torch.from_numpy(weights * a).to(outputs) for a in labels[:2])
+        log_rates = outputs.view(-1, len(self._importance), INTERVALS).clamp(max=MAX_LOG_RATE)
+        loss = (years * log_rates.exp() - events * log_rates).sum()
+        return loss, self._events_a_row * len(outputs)
+
+
+def fit(fitting: Fitting) -> FittedModel:
+    settings, landmarks = fitting.settings, fitting.read_as(AT_LANDMARKS)
+    torch.manual_seed(settings.train.seed)
+    network = CompetingHazards(
+        fitting.shape, **settings.network.model_dump(exclude={"assignee_width"})
+    )
+    fit_scales(fitting, network)
+
+    years, events, rows = _totals(landmarks)
+    # Start at the observed rates, or the first epochs would only learn that events are rare.
+    for level, rate in zip(network.levels, events / years, strict=True):
+        torch.nn.init.constant_(level.get_parameter("bias"), np.log(rate))
+    importance = np.minimum(MAX_RIVAL_SHARE * events[0] / events, 1)
+    own = np.eye(len(events))[0]
+    objective, criterion = (
+        SpellLikelihood(i, events[0] / rows[0]) for i in (np.maximum(importance, own), own)
+    )
+    train_network(landmarks, "deephit", network, objective, stop_on=criterion)
+    fit_baseline(fitting, network)
+    return FittedModel(fitting.shape, [network], Intervals.between_horizons())
+
+
+def _totals(fitting: Fitting) -> np.ndarray:
+    """For each risk, the years at risk and the events of all patents, and the sample's rows."""
+    own = np.zeros((3, 1))
+    for _, spells in fitting.train.chunks(SAMPLE_RATIO):
+        sums = [spells.weight @ cells.sum(axis=2) for cells in (spells.years, spells.events)]
+        own = own + np.array([*sums, np.full(len(sums[0]), len(spells.weight))])
+    return np.maximum(fitting.team.sum_array(own), 0.5)
