@@ -28,6 +28,10 @@ class Job:
 
 PATHS = {"paths": {"nargs": "+", "metavar": "PATH", "help": "source files or folders"}}
 FOLDER = {"folder": {"metavar": "DIR", "help": "a new or empty folder"}}
+PORTFOLIO = {
+    "file": {"metavar": "FILE", "help": "a list of numbers, an export or a sheet of inventions"},
+    "--out": {"metavar": "FILE", "required": True, "help": "a .csv or .xlsx file to write"},
+}
 TEXTS = {
     "texts": {"nargs": "*", "metavar": "TEXT", "help": "default: list the workspace's texts"},
     "--assign": {"metavar": "KIND", "help": "the kind that the TEXTs shall have, or `auto`"},
@@ -44,6 +48,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "evaluate": ("measure the models on the test patents and write the report", {}),
     "promote": ("register the model that was best on validation as champion", {}),
     "score": ("score all live patents with the champion", {}),
+    "rank": ("score a portfolio, with reasons, comparables and candidates", PORTFOLIO),
     "kinds": ("show or override the kind given to conveyance texts", TEXTS),
     "retrain": ("the scheduled job: ingest, check, train, compare, promote and score", PATHS),
     "rollback": ("restore the previous champion and its scores", {}),
@@ -54,7 +59,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 # Every other command holds the workspace's lock. `retrain` takes it itself, to report on that.
-UNLOCKED = ("status", "simulate", "install-horovod", "kinds", "retrain")
+UNLOCKED = ("status", "simulate", "install-horovod", "kinds", "retrain", "rank")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

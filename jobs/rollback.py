@@ -22,7 +22,7 @@ def run(job: Job) -> None:
         previous = tracker.client.get_model_version(name, champion.tags[REPLACED])
         # The alias moves last, so that running this again finishes a rollback that was killed.
         hold(workspace, name)
-        restored = restore_scores(workspace, previous)
+        restored = restore_scores(workspace, job.settings, previous)
         stamp = restored or score_with(workspace, job.settings, previous)
         tracker.client.set_model_version_tag(name, champion.version, "decision", "rolled back")
         tracker.client.set_registered_model_alias(name, CHAMPION, previous.version)

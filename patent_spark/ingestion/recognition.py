@@ -122,14 +122,15 @@ def _inputs(file: Input) -> list[Input]:
     with file.path.open("rb") as stream:
         if stream.read(4) != ZIP:
             return [file]
-    members = _members(file)
+    members = archive_members(file)
     if "[Content_Types].xml" in members or spreadsheet.WORKBOOK_MEMBERS & set(members):
         return [file]
     visible = (name for name in members if not any(map(_is_hidden, name.split("/"))))
     return [replace(file, member=name) for name in visible]
 
 
-def _members(file: Input) -> dict[str, int]:
+def archive_members(file: Input) -> dict[str, int]:
+    """The unpacked size of each."""
     with file.open() as stream, zipfile.ZipFile(stream) as archive:
         sizes = {m.filename: m.file_size for m in archive.infolist() if not m.is_dir()}
     file.check_size(sum(sizes.values()))
@@ -144,7 +145,7 @@ def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
     if magic == avro.MAGIC:
         return [avro.AvroReader(file, _source(avro.headers(file)))]
     if magic in (ZIP, spreadsheet.OLD_EXCEL):
-        return _sheet_readers(file, _members(file) if magic == ZIP else None, skipped)
+        return _sheet_readers(file, archive_members(file) if magic == ZIP else None, skipped)
     with file.open_text() as stream:
         head = stream.read(HEAD_BYTES)
     opening = head.removeprefix(BOM_UTF8).lstrip()[:1]

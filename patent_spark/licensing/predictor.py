@@ -20,6 +20,7 @@ from patent_spark.licensing.history.store import History
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.reasons import reasons
 from patent_spark.licensing.term import scoring_window
+from patent_spark.platform.arrays import first_items
 from patent_spark.platform.files import check_format, local_copy, write_json
 from patent_spark.platform.hardware import best_device
 from patent_spark.text.encoder import Encoder, embed, load_encoder
@@ -56,15 +57,12 @@ def bundle_description(folder: Path) -> dict[str, Any]:
 class Predictor:
     """Probabilities of a recorded event, for frames with the columns of `patents`."""
 
-    def __init__(self, folder: Path, history: History | None = None) -> None:
-        """`history` may be a newer one than the model was registered with."""
+    def __init__(self, folder: Path) -> None:
         self.about = bundle_description(folder)
         self.featuriser = Featuriser.load(folder / "featuriser.json")
         self.encoder_folder = folder / self.featuriser.encoder if self.featuriser.encoder else None
         self.model = FittedModel.load(folder / "model").to(best_device())
-        self._history = history or (
-            History.load(folder / "history") if self.model.looks_back else None
-        )
+        self._history = History.load(folder / "history") if self.model.looks_back else None
 
     def predict(self, frame: pd.DataFrame, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
         """From the label's origin; or from the date `params["as_of"]`, given no event so far."""
@@ -75,7 +73,7 @@ class Predictor:
         return self._scored(frame, as_of, explain=True)
 
     @cached_property
-    def _encoder(self) -> Encoder | None:
+    def encoder(self) -> Encoder | None:
         return load_encoder(self.encoder_folder) if self.encoder_folder else None
 
     def _scored(self, frame: pd.DataFrame, as_of: str | None, explain: bool) -> pd.DataFrame:
@@ -90,8 +88,8 @@ class Predictor:
     ) -> dict[str, np.ndarray]:
         origin = self.about["origin"]
         patents = patent_columns(frame, dated=today is not None, history=self.model.looks_back)
-        if self._encoder:
-            patents["embedding"] = embed(self._encoder, patents["abstract"])
+        if self.encoder:
+            patents["embedding"] = embed(self.encoder, patents["abstract"])
         features = pa.table(patents | self.featuriser.transform(pa.table(patents)))
         inputs = self.model.inputs(features, self._history, origin, today)
         window = None if today is None else scoring_window(features, origin, today)
@@ -100,7 +98,8 @@ class Predictor:
             n: np.where(np.less(*window), p, np.nan) if window else p for n, p in chances.items()
         }
         if explain:
-            found = reasons(self.model, self.featuriser, inputs, window, chances["p_3y"])
+            owners = first_items(patents["assignees"])
+            found = reasons(self.model, self.featuriser, inputs, window, chances["p_3y"], owners)
             scored["reasons"] = found.to_numpy(zero_copy_only=False)
         return scored
 

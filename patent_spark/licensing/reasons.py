@@ -52,9 +52,10 @@ def reasons(
     inputs: Inputs,
     window: Window | None,
     p_3y: np.ndarray,
+    owners: pa.Array,
 ) -> pa.Array:
-    """For each row, a list of its strongest factors, the strongest first."""
-    factors = list(_own_factors(featuriser, inputs, model.looks_back))
+    """For each row, its strongest factors, the strongest first. `owners` are those at grant."""
+    factors = list(_own_factors(featuriser, inputs, None if model.looks_back else owners))
     if isinstance(network := model.networks[0], HistoryNetwork):
         factors += _history_factors(network, inputs)
     effects = np.zeros((len(inputs), len(factors)))
@@ -76,7 +77,9 @@ def reasons(
     return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(items.values(), items))
 
 
-def _own_factors(featuriser: Featuriser, inputs: Inputs, looks_back: bool) -> Iterator[Factor]:
+def _own_factors(
+    featuriser: Featuriser, inputs: Inputs, owners: pa.Array | None
+) -> Iterator[Factor]:
     """A typical patent has the mean counts and text, no class, and an owner that is not known."""
     scaler, count = featuriser.counts, len(inputs)
     means = scaler.apply(np.array(scaler.mean, np.float32))
@@ -101,11 +104,10 @@ def _own_factors(featuriser: Featuriser, inputs: Inputs, looks_back: bool) -> It
             lambda: replace(inputs, cpc=none),
             partial(_filled, "Its CPC classes: {}", [pc.binary_join(classes, ", ")]),
         )
-    if featuriser.assignees and not looks_back:
+    if featuriser.assignees and owners is not None:
         unknown = Bags(torch.full((count,), OTHER_ASSIGNEE), torch.arange(count + 1))
-        has_one = inputs.assignees.offsets.diff().numpy() > 0
-        words = pc.if_else(has_one, "Who owned it at grant", "It had no assignee at grant")
-        yield Factor("assignee", lambda: replace(inputs, assignees=unknown), words.take)
+        named = partial(_filled, "Its owner at grant: {}", [pc.fill_null(owners, "no assignee")])
+        yield Factor("assignee", lambda: replace(inputs, assignees=unknown), named)
 
 
 def _history_factors(network: HistoryNetwork, inputs: Inputs) -> Iterator[Factor]:

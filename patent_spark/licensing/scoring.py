@@ -22,7 +22,7 @@ from patent_spark.platform.files import local_copy
 from patent_spark.platform.hardware import best_device
 
 PROBABILITIES = ", ".join(f"{name} double" for name in PROBABILITY_COLUMNS)
-DESCRIBED = ("patent_id", "filing_date", "grant_date")
+DESCRIBED = ("patent_id", "filing_date", "grant_date", "owner")
 
 
 def predict_from_origin(
@@ -65,7 +65,9 @@ def predict_from_date(features: DataFrame, bundle: Path, history: Path, as_of: d
                 continue
             explained = {
                 "percentile": percentiles(ranked.value, p_3y),
-                "reasons": reasons(model, predictor.featuriser, inputs, window, p_3y),
+                "reasons": reasons(
+                    model, predictor.featuriser, inputs, window, p_3y, live["owner"]
+                ),
             }
             yield pa.record_batch({"patent_id": live["patent_id"]} | chances | explained)
 

@@ -89,13 +89,13 @@ class Table:
         counts = self.open().get_add_actions().column("num_records")
         return sum(counts.to_pylist())
 
-    def query(self, sql: str, version: int | None = None) -> "pa.Table":
+    def query(self, sql: str, version: int | None = None, **others: "Table") -> "pa.Table":
         """Run `sql`, in which this table is `t`, with no JVM. For results that fit in memory."""
         import pyarrow as pa
 
         from patent_spark.platform.arrays import without_views
 
-        return without_views(pa.table(self._execute(sql, version).read_all()))
+        return without_views(pa.table(self._execute(sql, version, **others).read_all()))
 
     def stream(self, sql: str, version: int | None = None) -> Iterator["pa.Table"]:
         """As `query`, some thousands of rows at a time and in no set order."""
@@ -111,10 +111,13 @@ class Table:
         """A table that an earlier release wrote may lack some of today's."""
         return [field.name for field in self.open(version).schema().fields]
 
-    def _execute(self, sql: str, version: int | None) -> Any:
+    def _execute(self, sql: str, version: int | None, **others: "Table") -> Any:
         from deltalake import QueryBuilder
 
-        return QueryBuilder().register("t", self.open(version)).execute(sql)
+        tables = QueryBuilder().register("t", self.open(version))
+        for name, table in others.items():
+            tables = tables.register(name, table.open())
+        return tables.execute(sql)
 
     def read(self, spark: "SparkSession", version: int | None = None) -> "DataFrame":
         """The table, pinned to `version` if one is given."""

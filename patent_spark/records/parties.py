@@ -1,7 +1,5 @@
 """What the name of a party to a record tells."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,7 +21,7 @@ ORGANISATION = (
 INCIDENTAL = (
     rf"\b({LEGAL_FORMS}|SA|KABUSHIKI|K\.K|AKTIENGESELLSCHAFT|AND)\b|,? AN? [A-Z ]*CORP\w*( OF .*)?$"
 )
-LENDER = re.compile(
+LENDER = (
     r"(?i)\bBAN(K|C|QUE|CO|CORP)\b|\w{4}BANK\b|\bN\.A\b|NATIONAL ASSOCIATION|\bAS .*(AGENT|LENDER)"
     r"|TRUST COMPANY|CREDIT SUISSE|SECURED PARTY"
 )

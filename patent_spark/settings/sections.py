@@ -164,6 +164,12 @@ class EvaluateSettings(Section):
     seed: NonNegativeInt = 42
 
 
+class AnswerSettings(Section):
+    """The tables of comparables and candidates."""
+
+    patents: NonNegativeInt | None = 50_000
+
+
 class CheckpointSettings(Section):
     """How much embedding or training a failure may cost."""
 
@@ -212,6 +218,7 @@ class Settings(Section):
     boosted: BoostedSettings = BoostedSettings()
     train: TrainSettings = TrainSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
+    answers: AnswerSettings = AnswerSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
     retrain: RetrainSettings = RetrainSettings()
     maintain: MaintainSettings = MaintainSettings()

@@ -53,11 +53,6 @@ def emit_patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
     if rows.has("grant_date"):
         rows.drop(undated & unknown & pending & only_patent, "not granted")
     rows.note(undated & flags(patent_ids(numbers).is_valid()), "grant date not given")
-    classes = pc.binary_join(rows.split("cpc", ";"), ";")
-    codes = map_distinct(
-        classes, lambda text: CPC_CODE.findall(text.upper()), pa.list_(pa.string())
-    )
-    rows.note(pc.equal(pc.list_value_length(codes), 0), "cpc holds no CPC code")
     emit_documents(
         rows,
         numbers,
@@ -69,13 +64,23 @@ def emit_patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
         filing_date=rows.dates("filing_date", "filing date"),
         title=rows.text("title"),
         abstract=rows.text("abstract"),
-        cpc=_pooled(tidy_lists(codes, cpc_codes), numbers),
+        cpc=_pooled(cpc_lists(rows), numbers),
         assignees=_pooled(rows.split("assignees", NAME_SEPARATOR), numbers),
         inventors=_pooled(rows.split("inventors", NAME_SEPARATOR), numbers),
         claim_count=rows.counts("claim_count"),
         independent_claim_count=rows.counts("independent_claim_count"),
         citation_count=rows.counts("citation_count"),
     )
+
+
+def cpc_lists(rows: Rows) -> pa.Array:
+    """The codes in the column `cpc`, however they are separated."""
+    classes = pc.binary_join(rows.split("cpc", ";"), ";")
+    codes = map_distinct(
+        classes, lambda text: CPC_CODE.findall(text.upper()), pa.list_(pa.string())
+    )
+    rows.note(pc.equal(pc.list_value_length(codes), 0), "cpc holds no CPC code")
+    return tidy_lists(codes, cpc_codes)
 
 
 def _pooled(lists: pa.Array, numbers: pa.Array) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from patent_spark.answers.building.stage import write_answers
 from patent_spark.licensing.study import model_name
 from patent_spark.platform.files import fingerprint
 from patent_spark.platform.lineage import is_done, pin, recipe
@@ -32,10 +33,11 @@ def score_with(workspace: Workspace, settings: Settings, version: Any) -> dict[s
         from patent_spark.licensing.scores import write_scores
 
         write_scores(workspace, settings, bundle, stamp)
+    write_answers(workspace, settings, bundle)
     return stamp
 
 
-def restore_scores(workspace: Workspace, version: Any) -> dict[str, Any] | None:
+def restore_scores(workspace: Workspace, settings: Settings, version: Any) -> dict[str, Any] | None:
     """Bring back the last scores that `version` gave. None if their files have been deleted."""
     table, wanted = workspace.table("scores"), (version.name, int(version.version))
     for age, commit in enumerate(table.commits()):
@@ -45,5 +47,6 @@ def restore_scores(workspace: Workspace, version: Any) -> dict[str, Any] | None:
                 return None
             if age:
                 table.overwrite(workspace.read("scores", commit), commit.stamp)
+            write_answers(workspace, settings, workspace_bundle(workspace, version))
             return commit.stamp
     return None

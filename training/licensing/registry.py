@@ -14,8 +14,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 import patent_spark
-from patent_spark.licensing.features.featuriser import Featuriser
-from patent_spark.licensing.features.stage import featuriser_file
+from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.study import Study, model_folder, model_name
 from patent_spark.platform.files import is_finished, new_folder

@@ -4,8 +4,7 @@ import json
 from functools import partial
 from typing import Any
 
-from patent_spark.licensing.features.featuriser import Featuriser
-from patent_spark.licensing.features.stage import featuriser_file
+from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
 from patent_spark.licensing.labels.funnel import require_enough_events
 from patent_spark.licensing.study import Study, model_folder
 from patent_spark.platform.files import is_finished

@@ -52,6 +52,13 @@ def first_rows(file: Input) -> dict[str, list[list[str]]]:
         }
 
 
+def all_rows(file: Input) -> list[list[list[str]]]:
+    """The rows of each sheet."""
+    with _opened(file) as workbook:
+        sheets = (_cells(workbook, name) for name in workbook.sheet_names)
+        return [[list(map(_as_written, row)) for row in rows] for rows in sheets]
+
+
 def _cells(workbook: CalamineWorkbook, name: str, rows: int | None = None) -> list[list[Any]]:
     """A cell merged downwards, as one date beside a deal's patents, stands in each of its rows."""
     try:

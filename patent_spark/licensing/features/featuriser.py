@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from patent_spark.platform.arrays import list_items, look_up, pack_vectors, unpack_vectors, whole
 from patent_spark.platform.files import check_format, fingerprint, write_json
+from patent_spark.platform.workspace import Workspace
 
 FORMAT_VERSION = 1
 COUNTS = ("claim_count", "citation_count")
@@ -128,6 +129,11 @@ class Featuriser:
     @cached_property
     def _assignee_index(self) -> dict[str, int]:
         return {key: index for index, key in enumerate(self.assignees or (), start=1)}
+
+
+def featuriser_file(workspace: Workspace, identity: str) -> Path:
+    """Where the featuriser that a `features` version names is kept."""
+    return workspace.root / "featurisers" / f"{identity}.json"
 
 
 def count_values(patents: pa.RecordBatch | pa.Table, log_counts: bool) -> np.ndarray:

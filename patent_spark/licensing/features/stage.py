@@ -9,7 +9,12 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from patent_spark.licensing.features.featuriser import COUNTS, INPUT_COLUMNS, Featuriser
+from patent_spark.licensing.features.featuriser import (
+    COUNTS,
+    INPUT_COLUMNS,
+    Featuriser,
+    featuriser_file,
+)
 from patent_spark.licensing.features.fitting import fit_featuriser
 from patent_spark.licensing.history.landmarks import LANDMARK_COLUMNS, landmarks
 from patent_spark.licensing.history.stage import current_history, worker_history
@@ -88,11 +93,6 @@ def write_features(workspace: Workspace, settings: Settings) -> None:
         forget_other_fitted_encoders(workspace, encoder)
 
 
-def featuriser_file(workspace: Workspace, identity: str) -> Path:
-    """Where the featuriser that a `features` version names is kept."""
-    return workspace.root / "featurisers" / f"{identity}.json"
-
-
 def current_featuriser(workspace: Workspace, settings: Settings) -> Featuriser:
     """The featuriser of the `features` table, which must be up to date."""
     identity = pin(workspace, "features", settings).stamp["featuriser"]
@@ -103,7 +103,8 @@ def utility_patents(workspace: Workspace, commit: Commit) -> DataFrame:
     """The columns that the featuriser needs, of the patents that get a score."""
     patents = workspace.read("patents", commit).where("patent_type = 'utility'")
     dates = ("filing_date", "grant_date")
-    return patents.select("patent_id", *dates, *COUNTS, "cpc", "assignees", "abstract")
+    owner = F.get("assignees", 0).alias("owner")
+    return patents.select("patent_id", owner, *dates, *COUNTS, "cpc", "assignees", "abstract")
 
 
 def with_text_hash(
@@ -146,7 +147,6 @@ def _shuffled_features(
     described = rows.select(
         "*",
         order.alias("shuffle_key"),
-        F.get("assignees", 0).alias("owner"),
         F.substring(F.get("cpc", 0), 1, 1).alias("cpc_section"),
     )
     placed = described.repartitionById(tasks, F.shiftright(order * tasks, 32).cast("int"))

@@ -15,9 +15,10 @@ from patent_spark.licensing.history.layout import (
     FADING_DAYS,
     TOTALS,
 )
-from patent_spark.licensing.history.store import History, spread
+from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import YEAR_DAYS
 from patent_spark.platform.arrays import day_numbers, first_items, list_items, whole
+from patent_spark.platform.ragged import spread
 from patent_spark.records.arrays import flags
 from patent_spark.records.numbers import patent_keys
 from patent_spark.records.parties import party_keys
@@ -87,7 +88,7 @@ def subclass_keys(codes: pa.Array) -> np.ndarray:
 
 
 def face_facts(patents: pa.RecordBatch | pa.Table) -> np.ndarray:
-    """Inventors, independent claims, whether funding is stated, and days pending; NaN if unknown."""
+    """Inventors, independent claims, whether funding is stated, days pending; NaN if unknown."""
     columns = (
         pc.list_value_length(patents["inventors"]),
         patents["independent_claim_count"],

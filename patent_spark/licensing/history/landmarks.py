@@ -5,9 +5,10 @@ import pyarrow as pa
 
 from patent_spark.licensing.history.features import Subjects, history_features
 from patent_spark.licensing.history.layout import DEALS, ENTRY_KINDS, FEATURES
-from patent_spark.licensing.history.store import NEVER, History, spread
+from patent_spark.licensing.history.store import NEVER, History
 from patent_spark.licensing.horizons import YEAR_DAYS
 from patent_spark.platform.arrays import day_numbers, pack_vectors, whole
+from patent_spark.platform.ragged import spread
 from patent_spark.records.numbers import patent_keys
 
 # The origin itself, and then one age, drawn by the patent's hash, up to each of these years.

@@ -8,13 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
-from scipy import sparse
 
 from patent_spark.licensing.history.features import face_facts, face_parties
 from patent_spark.licensing.history.layout import DEALS, ENTRY_KINDS, TOTALS
 from patent_spark.licensing.history.store import NEVER, History, place
 from patent_spark.licensing.history.tallies import tallies
 from patent_spark.platform.arrays import day_numbers, list_items
+from patent_spark.platform.ragged import Ragged
 
 Arrays = dict[str, np.ndarray]
 
@@ -46,17 +46,16 @@ def _faces(batches: Iterable[pa.Table], index: pd.Index) -> Arrays:
         pairs.append(np.array([rows[citing], cited], np.int32)[:, cited >= 0])
     citing, cited = np.concatenate(pairs, axis=1)
     del pairs
-    cites = sparse.csr_array((np.ones(len(cited), bool), (citing, cited)), shape=(count, count))
-    cited_by = cites.tocsc()
+    cites, cited_by = Ragged.of(citing, cited, count), Ragged.of(cited, citing, count)
     return {
         "first_owner": owner,
         "subclass": subclass,
         "facts": facts,
         "milestones": milestones,
-        "cited_starts": cites.indptr,
-        "cited_rows": cites.indices,
-        "citing_starts": cited_by.indptr,
-        "citing_rows": cited_by.indices,
+        "cited_starts": cites.starts,
+        "cited_rows": cites.items,
+        "citing_starts": cited_by.starts,
+        "citing_rows": cited_by.items,
     }
 
 

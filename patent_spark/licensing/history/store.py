@@ -1,14 +1,15 @@
 """The history as arrays in a folder, mapped into memory and so shared by a machine's workers."""
 
-import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from patent_spark.platform.arrays import positions_in
-from patent_spark.platform.files import check_format, write_json
+from patent_spark.platform.files import read_json, write_json
+from patent_spark.platform.mapped import load_arrays, save_arrays
+from patent_spark.platform.ragged import spread
 
 FORMAT_VERSION = 1
 NEVER = 10**6  # a day
@@ -61,29 +62,15 @@ class History:
         return np.asarray(self.totals[last] * seen[:, None], np.float64)
 
     def save(self, folder: Path) -> None:
-        for field in fields(self)[1:]:
-            np.save(folder / f"{field.name}.npy", getattr(self, field.name))
-        write_json(folder / "history.json", {"format_version": FORMAT_VERSION, "until": self.until})
+        save_arrays(self, folder)
+        write_json(folder / "history.json", {"format_version": FORMAT_VERSION})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        about = json.loads((folder / "history.json").read_text())
-        check_format(about, FORMAT_VERSION, folder)
-        mapped = (np.load(folder / f"{field.name}.npy", "r") for field in fields(cls)[1:])
-        return cls(about["until"], *map(np.asarray, mapped))
+        read_json(folder / "history.json", FORMAT_VERSION)
+        return load_arrays(cls, folder)
 
 
 def place(party_index: np.ndarray, day: np.ndarray) -> np.ndarray:
     """One number that sorts by party and then by day."""
     return (party_index.astype(np.int64) << DAY_BITS) + day + DAY_SHIFT
-
-
-def spread(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For all items of `rows`: the place in `rows` of each one's owner, and its own place.
-
-    Row -1 has no items.
-    """
-    first = starts[rows]
-    counts = np.where(rows >= 0, starts[rows + 1] - first, 0)
-    owner = np.repeat(np.arange(len(rows)), counts)
-    return owner, np.arange(len(owner)) + np.repeat(first - (np.cumsum(counts) - counts), counts)

@@ -1,22 +1,22 @@
 """Joins conveyances to patents. Every task holds the patents' numbers, so nothing is shuffled."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from deltalake.transaction import AddAction
 
-from patent_spark.platform.arrays import day_numbers, open_parquet, positions_in, whole
+from patent_spark.licensing.labels.register import Register, read_register
+from patent_spark.platform.arrays import day_numbers, open_parquet, whole
 from patent_spark.platform.table_files import commit_files, in_tasks, live_files, write_files
 from patent_spark.platform.tables import Commit
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import flags, map_distinct
-from patent_spark.records.numbers import patent_keys, patents_of_keys
+from patent_spark.records.numbers import patents_of_keys
 from patent_spark.records.parties import are_people
 from patent_spark.records.schemas import NUMBERS
 
@@ -36,45 +36,9 @@ ROWS_PER_TASK = 1_000_000
 NEVER = np.iinfo(np.int32).max
 
 
-@dataclass(frozen=True)
-class Register:
-    """The patents in order of key, and for each kind of number those that name exactly one."""
-
-    keys: np.ndarray
-    granted: np.ndarray
-    numbers: list[tuple[np.ndarray, np.ndarray]]  # ascending numbers, and the patent of each
-
-    @classmethod
-    def of(cls, patents: pa.Table) -> Self:
-        """`patents` has `NUMBERS` and `grant_date`."""
-        order = np.argsort(_integers(patents["patent_id"]), kind="stable")
-        numbers = []
-        for name in NUMBERS:
-            values, rows, holders = np.unique(
-                _integers(patents[name])[order], return_index=True, return_counts=True
-            )
-            sure = (holders == 1) & (values >= 0)
-            numbers.append((values[sure], rows[sure].astype(np.int32)))
-        return cls(numbers[0][0], day_numbers(patents["grant_date"])[order], numbers)
-
-    def find(self, conveyances: pa.Table) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's patent, or -1, and which of `NUMBERS` named it."""
-        patent, by = np.full(len(conveyances), -1), np.zeros(len(conveyances), np.int8)
-        for index, (values, holders) in enumerate(self.numbers):
-            open_rows = np.flatnonzero(patent < 0)
-            place = positions_in(values, _integers(conveyances[NUMBERS[index]].take(open_rows)))
-            found = open_rows[place >= 0]
-            patent[found], by[found] = holders[place[place >= 0]], index
-        return patent, by
-
-
 def join_events(workspace: Workspace, inputs: Mapping[str, Commit], stamp: dict[str, Any]) -> None:
     """Write `events`: each conveyance row that names a known patent, by any of its numbers."""
-    register = Register.of(
-        workspace.table("patents").query(
-            f"SELECT {', '.join(NUMBERS)}, grant_date FROM t", inputs["patents"].version
-        )
-    )
+    register = read_register(workspace.table("patents"), inputs["patents"].version)
     files = live_files(workspace.table("conveyances"), inputs["conveyances"].version)
     task = np.cumsum([0, *(file["num_records"] for file in files)])[:-1] // ROWS_PER_TASK
     tasks = [[files[i]["path"] for i in np.flatnonzero(task == n)] for n in np.unique(task)]
@@ -137,7 +101,3 @@ def _read(files: list[Path], *columns: str) -> Iterator[pa.Table]:
     for path in files:
         with open_parquet(path) as file:
             yield file.read([*NUMBERS, *columns], use_threads=False)
-
-
-def _integers(numbers: pa.ChunkedArray) -> np.ndarray:
-    return pc.fill_null(patent_keys(whole(numbers)), -1).to_numpy()

@@ -59,7 +59,7 @@ class FittedModel:
         origin: str,
         as_of: np.datetime64 | None = None,
     ) -> Inputs:
-        """Featurised patents, and if this model looks back, their history at the origin or a date."""
+        """Featurised patents; if this model looks back, with their history as of then."""
         if not (self.looks_back and history):
             return Inputs.from_arrow(patents, self.shape)
         return Inputs.from_arrow(patents, self.shape, history_for(history, patents, origin, as_of))

@@ -1,0 +1,11 @@
+"""What a licensing officer asks of the scores: why, like which patents, and to whom.
+
+    building: tables -> catalogue (by `score`)
+    catalogue -> market, lookup, inventions -> `Answers` -> `rank` and the explorer
+
+Nothing here starts a JVM.
+"""
+
+from patent_spark.answers.api import Answers
+
+__all__ = ["Answers"]

@@ -1,0 +1,170 @@
+"""The Python API over a scored workspace."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from patent_spark.answers.catalogue import STATUSES, open_catalogue
+from patent_spark.answers.lookup import Lookup
+from patent_spark.answers.market import Market, Queries
+from patent_spark.answers.neighbours import unit_vectors
+from patent_spark.licensing.features.featuriser import Featuriser
+from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
+from patent_spark.licensing.labels.definitions import EVENT_WORDS
+from patent_spark.platform.arrays import percentiles
+from patent_spark.platform.workspace import Workspace
+from patent_spark.records.arrays import only
+from patent_spark.records.numbers import (
+    application_ids,
+    patent_ids,
+    patents_of_keys,
+    publication_ids,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from patent_spark.answers.inventions import Inventions
+
+Row = dict[str, Any]
+
+
+class Answers:
+    """Scores, reasons, comparables and candidates, as they stood when this was opened.
+
+    `about` says of which event, from which date, by which model, and whether it is simulated.
+    """
+
+    def __init__(self, workspace: Workspace | str | Path = "workspace") -> None:
+        self.workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+        self.catalogue = open_catalogue(self.workspace)
+        self.about = self.catalogue.about
+        self.lookup, self.market = Lookup(self.catalogue), Market(self.catalogue)
+        self._featuriser = Featuriser.load(self.catalogue.folder / "featuriser.json")
+
+    def patent(self, number: str) -> Row | None:
+        """All that is known of the patent with this patent, publication or application number."""
+        patents = self.find([number])
+        if patents[0] < 0:
+            return None
+        shelves, listing = self.catalogue.shelves, self.catalogue.listing
+        records = shelves["conveyances"].take(patents)[1].to_pylist()
+        means = listing.subclass_chances[listing.subclass[patents[0]]]
+        return (
+            self.explained(patents)[0]
+            | shelves["faces"].take(patents)[1].to_pylist()[0]
+            | {
+                "subclass_mean": dict(zip(PROBABILITY_COLUMNS, _or_none(means), strict=True)),
+                "conveyances": sorted(records, key=lambda r: (r["executed_on"], r["recorded_on"])),
+            }
+        )
+
+    def inventions(self, frame: "pd.DataFrame") -> list[Row]:
+        """Scores and answers for rows with any of the columns of `patents`."""
+        frame = frame.drop(columns="patent_id", errors="ignore")
+        scores = self._inventions.scores(frame)
+        columns = self._score_columns(scores[PROBABILITY_COLUMNS].to_numpy())
+        columns["reasons"] = [list(reasons) for reasons in scores["reasons"]]
+        return _rows(columns | self._market_columns(self._inventions.queries(frame)))
+
+    def rank(self, path: str | Path, **ingest_settings: Any) -> "pd.DataFrame":
+        """What `patent-spark rank` writes for the portfolio in this file."""
+        from patent_spark.answers.portfolio import read_portfolio
+        from patent_spark.answers.ranking import ranked
+        from patent_spark.settings.ingest import IngestSettings
+
+        return ranked(
+            self, read_portfolio(Path(path), IngestSettings(**ingest_settings))
+        ).to_pandas()
+
+    def find(self, numbers: Sequence[str | None] | pa.Array) -> np.ndarray:
+        """The catalogue's own number for each patent, or -1. The other methods take those."""
+        written, register = pa.array(numbers, pa.string()), self.catalogue.register
+        patents = np.full(len(written), -1)
+        # Eight bare digits fit both a patent and an application, and are taken for a patent.
+        for name, spelled in (
+            ("patent_id", patent_ids),
+            ("publication_id", publication_ids),
+            ("application_id", application_ids),
+        ):
+            ids = spelled(written)
+            patents = np.where(ids.is_valid(), register.named_by(name, ids), patents)
+            if ids.null_count == written.null_count:
+                break
+            written = only(written, ids.is_null())
+        return patents
+
+    def listed(self, patents: np.ndarray) -> list[Row]:
+        """A line about each patent. `no_score` is the reason where it has none."""
+        return _rows(self._listed_columns(patents))
+
+    def explained(self, patents: np.ndarray) -> list[Row]:
+        """As `listed`, with `reasons`, `comparables` and `candidates`."""
+        reasons: list[Any] = [[] for _ in patents]
+        found, rows = self.catalogue.shelves["reasons"].take(patents)
+        for place, own in zip(found.tolist(), rows["reasons"].to_pylist(), strict=True):
+            reasons[place] = own or []
+        market = self._market_columns(self.queries(patents))
+        return _rows(self._listed_columns(patents) | {"reasons": reasons} | market)
+
+    def queries(self, patents: np.ndarray) -> Queries:
+        """What `market` needs to know of these patents."""
+        catalogue = self.catalogue
+        found, rows = catalogue.shelves["vectors"].take(patents)
+        vectors = np.zeros((len(patents), self._featuriser.shape.text), np.float32)
+        vectors[found] = unit_vectors(rows["text"], self._featuriser)
+        query, assignees = catalogue.assignees_of.take(patents)
+        owners = np.r_[query, : len(patents)], np.r_[assignees, catalogue.listing.owner[patents]]
+        return Queries(vectors, patents, owners)
+
+    @cached_property
+    def _inventions(self) -> "Inventions":
+        from patent_spark.answers.inventions import Inventions
+
+        return Inventions(self.workspace, self.catalogue, self._featuriser)
+
+    def _listed_columns(self, patents: np.ndarray) -> dict[str, list[Any]]:
+        catalogue, listing = self.catalogue, self.catalogue.listing
+        had = f"it already has a recorded {EVENT_WORDS[self.about['event']]}"
+        why = dict(
+            zip(STATUSES, (None, "it is not a utility patent", had, "it has expired"), strict=True)
+        )
+        owners = listing.owner[patents]
+        return {
+            "patent_id": patents_of_keys(catalogue.register.keys[patents])[0].to_pylist(),
+            "title": listing.titles.take(patents).to_pylist(),
+            "grant_date": catalogue.register.granted[patents].astype("datetime64[D]").tolist(),
+            "owner": catalogue.parties.names.take(pa.array(owners, mask=owners < 0)).to_pylist(),
+            "subclass": [
+                name or None for name in listing.subclasses[listing.subclass[patents]].tolist()
+            ],
+            **self._score_columns(listing.chances[patents]),
+            "no_score": [why[STATUSES[status]] for status in listing.status[patents].tolist()],
+        }
+
+    def _score_columns(self, chances: np.ndarray) -> dict[str, list[Any]]:
+        columns = dict(zip(PROBABILITY_COLUMNS, chances.T, strict=True))
+        columns["percentile"] = percentiles(self.catalogue.listing.ascending, columns["p_3y"])
+        return {name: _or_none(values) for name, values in columns.items()}
+
+    def _market_columns(self, queries: Queries) -> dict[str, list[Any]]:
+        columns: dict[str, list[Any]] = {}
+        for name, table in zip(
+            ("comparables", "candidates"), self.market.answer(queries), strict=True
+        ):
+            columns[name] = [[] for _ in queries.patent]
+            for row in table.to_pylist():
+                columns[name][row.pop("query")].append(row)
+        return columns
+
+
+def _or_none(values: np.ndarray) -> list[float | None]:
+    return [value if value == value else None for value in values.tolist()]
+
+
+def _rows(columns: dict[str, list[Any]]) -> list[Row]:
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

@@ -1,0 +1,1 @@
+"""Derives the catalogue and the tables of answers from the other tables, with no JVM."""
