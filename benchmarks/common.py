@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
+import torch
 from deltalake import WriterProperties, write_deltalake
 from deltalake.writer import ColumnProperties
 
@@ -37,6 +38,8 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
     """Seconds, and the result."""
     started = time.perf_counter()
     result = work()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
     return time.perf_counter() - started, result
 
 

@@ -58,7 +58,10 @@ def main() -> None:
         rows.append((name, vectors.shape[1], f"{accuracy:.1%}", round(len(texts) / seconds)))
     say_table(rows)
 
-    sample, default = texts[:512], SentenceTransformer(MINILM)
+    default = SentenceTransformer(MINILM)
+    sample = texts if default.device.type == "cuda" else texts[:512]
+    minilm.encode(sample[:64])  # both have now run once
+    default.encode(sample[:64].to_pylist())
     ours, vectors = timed(lambda: minilm.encode(sample))
     peer, exact = timed(lambda: default.encode(sample.to_pylist()))
     cosine = np.sum(normalize(vectors) * normalize(exact), axis=1).min()

@@ -18,7 +18,16 @@ from benchmarks.common import (
     steady,
     timed,
 )
-from benchmarks.plain_torch import PlainNetwork, batches, cox_loss, descend, in_memory
+from benchmarks.plain_torch import (
+    DEVICE,
+    PlainNetwork,
+    batches,
+    cox_loss,
+    descend,
+    in_memory,
+    mixed_precision,
+)
+from patent_spark.licensing.models.fitted import FittedModel, network_outputs
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.hardware import has_fast_bfloat16
 from training.distributed.team import Team
@@ -35,7 +44,7 @@ Curve = list[tuple[float, float]]  # seconds of training, validation loss
 
 
 def main() -> None:
-    say(f"Simulated features. bfloat16 in hardware: {has_fast_bfloat16(torch.device('cpu'))}")
+    say(f"Simulated features on {DEVICE}. bfloat16 in hardware: {has_fast_bfloat16(DEVICE)}")
     with tempfile.TemporaryDirectory() as scratch:
         throughput(Path(scratch, "throughput"))
         race(Path(scratch, "race"))
@@ -44,22 +53,47 @@ def main() -> None:
 def throughput(folder: Path) -> None:
     """Rows that pass through the network. Sampling the censored rows is not counted as speed."""
     table = simulated_features(folder, 400_000, PAPER_SHAPE, 0.015)
-    rows = [("Model", "Rows/s", "Waiting", "Literal recipe rows/s", "Times")]
+    rows = [("Model", "Rows/s", "Waiting", "Literal recipe", "Times", "Plain, in memory")]
     for name in ("deepsurv", "cure"):
         fitting = fitting_for(
             table, PAPER_SHAPE, [*PAPER_NETWORK, "train.batch_size=4096", "train.max_epochs=4"]
         )
-        fit_model(fitting, name)
+        model = fit_model(fitting, name)
         ours, peer = steady(fitting.history, "rows_per_second"), _literal_speed(fitting, name)
         waiting = f"{steady(fitting.history, 'waiting_share'):.1%}"
-        rows.append((name, f"{ours:,.0f}", waiting, f"{peer:,.0f}", f"{ours / peer:.1f}"))
+        plain = f"{_plain_speed(fitting):,.0f}" if name == "deepsurv" else ""
+        rows.append((name, f"{ours:,.0f}", waiting, f"{peer:,.0f}", f"{ours / peer:.1f}", plain))
     say_table(rows)
+    _scoring(fitting, model)
+
+
+def _scoring(fitting: Fitting, model: FittedModel) -> None:
+    """Both from rows in the host's memory to outputs there, in float32."""
+    inputs, plain = next(fitting.train.chunks()).inputs, PlainNetwork(PAPER_SHAPE, 2, False).eval()
+    dense = torch.cat([inputs.numbers, inputs.text.float()], dim=1)
+    rows = (dense, inputs.cpc.ids[:, None], inputs.assignees.ids[:, None])
+
+    @torch.no_grad()
+    def peer() -> torch.Tensor:
+        blocks = zip(*(column.split(8192) for column in rows), strict=True)
+        return torch.cat([plain(*(part.to(DEVICE) for part in block)) for block in blocks]).cpu()
+
+    ours, theirs = (
+        len(inputs) / min(timed(work)[0] for _ in range(4))
+        for work in (lambda: network_outputs(model.networks, inputs), peer)
+    )
+    say(f"  Scoring: {ours:,.0f} rows/s; plain PyTorch {theirs:,.0f}; {ours / theirs:.1f} times")
+
+
+def _plain_speed(fitting: Fitting) -> float:
+    train_a_while = _plain(fitting, in_memory(fitting.validation), 4096)[1]
+    return 4096 * STEPS_BETWEEN_LOOKS / min(timed(train_a_while)[0] for _ in range(3))
 
 
 def _literal_speed(fitting: Fitting, name: str) -> float:
     network, likelihood = (
         PlainNetwork(PAPER_SHAPE, 1 + (name == "cure"), False),
-        CureLikelihood(7000, (20, 50)),
+        CureLikelihood(7000, (20, 50)).to(DEVICE),
     )
     parameters = [*network.parameters(), *likelihood.parameters()]
     adam = torch.optim.Adam(parameters, 1e-4, weight_decay=1e-4)
@@ -68,13 +102,12 @@ def _literal_speed(fitting: Fitting, name: str) -> float:
     def step() -> None:
         *inputs, days, event = next(stream)
         outputs = network(*inputs)
-        labels = Labels(event.numpy() > 0, days.numpy(), days.numpy(), np.ones(256))
-        descend(
-            likelihood(outputs, labels)[0] / 256
-            if name == "cure"
-            else cox_loss(outputs, days, event),
-            [adam],
-        )
+        if name == "cure":
+            waited = days.cpu().numpy()
+            labels = Labels(event.cpu().numpy() > 0, waited, waited, np.ones(256))
+            descend(likelihood(outputs, labels)[0] / 256, [adam])
+        else:
+            descend(cox_loss(outputs, days, event), [adam])
 
     return 256 / float(np.median([timed(step)[0] for _ in range(15)]))
 
@@ -98,7 +131,7 @@ def race(folder: Path) -> None:
 
     def loss_of(network: torch.nn.Module) -> float:
         with torch.no_grad():
-            risk = network.eval()(*held_out[:3])[:, 0].double().numpy()
+            risk = network.eval()(*held_out[:3])[:, 0].double().cpu().numpy()
         network.train()
         fit = partial_likelihood(risk, fitting.validation.labels, Team(), fitting.days)
         return fit.loss / fit.events
@@ -155,15 +188,15 @@ def _peer_curve(
 
 
 def _plain(
-    fitting: Fitting, rows: tuple[torch.Tensor, ...]
+    fitting: Fitting, rows: tuple[torch.Tensor, ...], batch: int = PEER_BATCH
 ) -> tuple[PlainNetwork, Callable[[], None]]:
-    network, stream = PlainNetwork(fitting.shape, 1, sparse=True), batches(rows, PEER_BATCH)
+    network, stream = PlainNetwork(fitting.shape, 1, sparse=True), batches(rows, batch)
     optimisers = network.sparse_optimisers(RATE)
 
     def train_a_while() -> None:
         for _ in range(STEPS_BETWEEN_LOOKS):
             *inputs, days, event = next(stream)
-            with torch.autocast("cpu", enabled=has_fast_bfloat16(torch.device("cpu"))):
+            with mixed_precision():
                 outputs = network(*inputs)
             descend(cox_loss(outputs, days, event), optimisers)
 

@@ -1,4 +1,4 @@
-"""The paper's networks as one would write them in plain PyTorch, with all rows in memory."""
+"""The paper's networks as one would write them in plain PyTorch, with all rows on the device."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,10 @@ import torch
 from torch import nn
 
 from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.platform.hardware import best_device, has_fast_bfloat16
 from training.licensing.data import Split
 
+DEVICE = best_device()
 Tensors = tuple[torch.Tensor, ...]
 
 
@@ -26,6 +28,7 @@ class PlainNetwork(nn.Module):
             nn.Sequential(*_layer(512, 256), *_layer(256, 128), nn.Linear(128, 1))
             for _ in range(heads)
         )
+        self.to(DEVICE)
 
     def forward(self, dense: torch.Tensor, cpc: torch.Tensor, owner: torch.Tensor) -> torch.Tensor:
         encoded = self.encoder(torch.cat([dense, self.cpc(cpc), self.owners(owner)], dim=1))
@@ -51,14 +54,18 @@ def in_memory(split: Split) -> Tensors:
         )
         for inputs, labels in split.chunks()
     ]
-    return tuple(map(torch.cat, zip(*parts, strict=True)))
+    return tuple(torch.cat(column).to(DEVICE) for column in zip(*parts, strict=True))
 
 
 def batches(rows: Tensors, size: int) -> Iterator[Tensors]:
     """Shuffled batches, epoch after epoch."""
     while True:
-        for chosen in torch.randperm(len(rows[0])).split(size)[:-1]:
+        for chosen in torch.randperm(len(rows[0]), device=DEVICE).split(size)[:-1]:
             yield tuple(column[chosen] for column in rows)
+
+
+def mixed_precision() -> torch.autocast:
+    return torch.autocast(DEVICE.type, torch.bfloat16, enabled=has_fast_bfloat16(DEVICE))
 
 
 def cox_loss(outputs: torch.Tensor, days: torch.Tensor, event: torch.Tensor) -> torch.Tensor:

@@ -17,9 +17,15 @@ from benchmarks.common import (
     steady,
     timed,
 )
-from benchmarks.plain_torch import PlainNetwork, batches, cox_loss, descend, in_memory
+from benchmarks.plain_torch import (
+    PlainNetwork,
+    batches,
+    cox_loss,
+    descend,
+    in_memory,
+    mixed_precision,
+)
 from patent_spark.platform.console import say, say_table
-from patent_spark.platform.hardware import has_fast_bfloat16
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
@@ -79,7 +85,7 @@ def ddp(table: Table, batch: int, team: Team) -> float:
 
     def step() -> None:
         *inputs, days, event = next(stream)
-        with torch.autocast("cpu", enabled=has_fast_bfloat16(torch.device("cpu"))):
+        with mixed_precision():
             outputs = parallel(*inputs)
         descend(cox_loss(outputs, days, event), optimisers)
 

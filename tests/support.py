@@ -30,6 +30,27 @@ def command(*arguments, workspace, **settings):
     return main([*map(str, arguments), f"--workspace={workspace.root}", *pairs])
 
 
+def patent_row(number, granted="2010-01-01", filed="2008-01-01", **others):
+    dates = {"grant_date": day(granted), "filing_date": filed and day(filed)}
+    return {"patent_id": str(number), "key": number, "patent_type": "utility", **dates, **others}
+
+
+def record_row(
+    number, executed, recorded=None, kind="commercial_license", by="ACME, INC.", to=None, **others
+):
+    return {
+        "record_id": f"{number}/{executed}{kind}",
+        "patent_id": number and str(number),
+        "executed_on": day(executed),
+        "recorded_on": day(recorded or executed),
+        "kind": kind,
+        "convey_text": "LICENSE" if "license" in kind else "X",
+        "assignors": [by],
+        "assignees": to and [to],
+        **others,
+    }
+
+
 def write_records(workspace, patents, conveyances):
     """The tables `patents`, `conveyances` and `events`, from rows written inline."""
     for name, layout, rows in (
@@ -97,7 +118,7 @@ def write_features(path, *tables, row_group=4096):
     return Table(path)
 
 
-def fitting_on(table, *overrides, team=None):
+def fitting_on(table, *overrides, team=None, features=None):
     team = team or Team()
     splits = [Split(split_files(table, 0, name), SHAPE, team) for name in ("train", "validation")]
-    return Fitting(load_settings(None, overrides), SHAPE, team, *splits)
+    return Fitting(load_settings(None, overrides), SHAPE, team, *splits, features=features)

@@ -6,7 +6,7 @@ from patent_spark.licensing.labels.survival import label_patents
 from patent_spark.licensing.labels.timeline import Timeline, derive_timeline, last_plausible_day
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import load_settings
-from tests.support import day, write_records
+from tests.support import day, patent_row, record_row, write_records
 
 TIMELINE = Timeline(
     *map(day, ["2020-01-01", "2020-01-01", "2014-01-01", "2016-01-01", "2019-01-01"])
@@ -20,27 +20,15 @@ def number_of(name):
     """The patents go by names here, which stand for numbers."""
     if name and name not in NAMES:
         NAMES.append(name)
-    return name and str(7_000_000 + NAMES.index(name))
+    return name and 7_000_000 + NAMES.index(name)
 
 
-def patent(number, granted="2010-01-01", filed="2008-01-01", **others):
-    dates = {"grant_date": day(granted), "filing_date": filed and day(filed)}
-    return {"patent_id": number_of(number), "patent_type": "utility", **dates, **others}
+def patent(name, *dates, **others):
+    return patent_row(number_of(name), *dates, **others)
 
 
-def record(number, executed, recorded=None, kind="commercial_license", by="ACME, INC.", **others):
-    dates = {"executed_on": day(executed), "recorded_on": day(recorded or executed)}
-    words = {
-        "kind": kind,
-        "convey_text": "LICENSE" if "license" in kind else "X",
-        "assignors": [by],
-    }
-    return (
-        {"record_id": f"{number}/{executed}", "patent_id": number_of(number)}
-        | dates
-        | words
-        | others
-    )
+def record(name, *dates, **others):
+    return record_row(number_of(name), *dates, **others)
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +88,7 @@ def label(spark, tmp_path_factory):
     def outcomes(*overrides):
         rows = label_patents(patents, events, TIMELINE, load_settings(None, overrides)).collect()
         found = {r.patent_id: r.left_out or (r.split, r.event, r.duration_days) for r in rows}
-        return {name: found[number_of(name)] for name in NAMES}
+        return {name: found[str(number_of(name))] for name in NAMES}
 
     return outcomes
 

@@ -1,5 +1,6 @@
 """Keeps the workspace's history in step with its records."""
 
+from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
 from pathlib import Path
@@ -13,34 +14,40 @@ from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder
 from patent_spark.platform.lineage import pin, recipe
 from patent_spark.platform.storage import remove_siblings
+from patent_spark.platform.tables import Commit
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 
+SOURCES = ("patents", "events", "conveyances")
 UTILITY = "FROM t WHERE patent_type = 'utility'"
 
 
 def current_history(workspace: Workspace, settings: Settings) -> Path:
     """The folder of the history up to the labels' last day, which is computed if need be."""
-    inputs = {name: pin(workspace, name, settings) for name in ("patents", "events", "conveyances")}
+    inputs = {name: pin(workspace, name, settings) for name in SOURCES}
     until = pin(workspace, "survival", settings).stamp["facts"]["timeline"]["data_end"]
     folder = workspace.root / "history" / fingerprint(recipe(inputs, settings)["recipe"], until)
-    if is_finished(folder):
-        return folder
+    if not is_finished(folder):
+        with step("Following owners through the records"), new_folder(folder) as partial:
+            compute_history(workspace, inputs, date.fromisoformat(until)).save(partial)
+        remove_siblings(folder)
+    return folder
+
+
+def compute_history(workspace: Workspace, inputs: Mapping[str, Commit], until: date) -> History:
+    """From these versions of the `SOURCES`."""
     # Imported only now, so that a reader of a finished history needs no Spark.
     from patent_spark.licensing.history.packing import pack_history
     from patent_spark.licensing.history.timelines import timelines
 
-    patents, version = workspace.table("patents"), inputs["patents"].version
-    stored = [name for name in patents.column_names(version) if name in FACE_COLUMNS]
-    tables = [workspace.read(name, commit) for name, commit in inputs.items()]
-    with step("Following owners through the records"), new_folder(folder) as partial:
-        keys = np.sort(patents.query(f"SELECT key {UTILITY}", version)["key"].to_numpy())
-        batches = patents.stream(f"SELECT key, {', '.join(stored)} {UTILITY}", version)
-        faces = (with_columns(batch, FACE_COLUMNS) for batch in batches)
-        entries = timelines(tables[0], tables[1], tables[2], until=date.fromisoformat(until))
-        pack_history(faces, keys, entries, int(np.datetime64(until).astype(int))).save(partial)
-    remove_siblings(folder)
-    return folder
+    table, version = workspace.table("patents"), inputs["patents"].version
+    stored = [name for name in table.column_names(version) if name in FACE_COLUMNS]
+    keys = np.sort(table.query(f"SELECT key {UTILITY}", version)["key"].to_numpy())
+    batches = table.stream(f"SELECT key, {', '.join(stored)} {UTILITY}", version)
+    faces = (with_columns(batch, FACE_COLUMNS) for batch in batches)
+    patents, events, conveyances = (workspace.read(name, inputs[name]) for name in SOURCES)
+    entries = timelines(patents, events, conveyances, until)
+    return pack_history(faces, keys, entries, int(np.datetime64(until).astype(int)))
 
 
 @lru_cache(maxsize=1)

@@ -18,7 +18,7 @@ MOVES = (*TRANSFERS, *RENAMINGS)
 
 
 def timelines(
-    patents: DataFrame, events: DataFrame, conveyances: DataFrame, *, until: date
+    patents: DataFrame, events: DataFrame, conveyances: DataFrame, until: date
 ) -> DataFrame:
     """A row for each grant, record and end of term up to `until`, with `owner` and `former`."""
     utility = patents.where("patent_type = 'utility'")

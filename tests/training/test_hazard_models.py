@@ -1,0 +1,122 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+import torch
+
+from patent_spark.licensing.history.landmarks import AGE_BANDS
+from patent_spark.licensing.history.layout import FEATURES
+from patent_spark.licensing.history.store import NEVER
+from patent_spark.licensing.models.curves import Intervals
+from patent_spark.licensing.models.fitted import FittedModel
+from patent_spark.licensing.models.inputs import Inputs
+from patent_spark.platform.arrays import pack_vectors
+from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
+from training.licensing.models.deephit import SpellLikelihood
+from training.licensing.spells import at_landmarks
+from training.licensing.worker import fit_model
+
+AGES = np.array([0, 400, 1100, 2000, 3300, 5000])
+RATE, DECAY_DAYS = 1e-4, 2000
+
+
+def ratio(rows, appetite):
+    """Of hazards: an appetite above 0.5 triples it, which no linear model can say."""
+    numbers = rows["numbers"].combine_chunks().flatten().to_numpy().reshape(-1, 2)
+    return np.exp(0.6 * numbers[:, 0]) * np.where(appetite > 0.5, 3, 1)
+
+
+def history_at(appetite, ages):
+    history = np.zeros((len(appetite), len(ages), len(FEATURES)), np.float16)
+    history[:, :, 0], history[:, :, FEATURES.index("age")] = appetite[:, None], ages / 365
+    history[:, :, FEATURES.index("inventors")] = np.nan
+    return history
+
+
+def with_landmarks(rows, appetite, duration, event, rivals):
+    ages = np.where((duration[:, None] > AGES) | (AGES == 0), AGES, -1)
+    later = np.where(rivals[:, None] > AGES[:, None], rivals[:, None], NEVER)
+    days = np.concatenate([ages[:, :, None], later], axis=2).reshape(len(rows), -1)
+    columns = {
+        "event": event,
+        "duration_days": duration.astype(np.int32),
+        "shuffle_key": np.sort(np.random.default_rng(0).integers(0, 2**32, len(rows))),
+        "history": pack_vectors(history_at(appetite, AGES).reshape(len(rows), -1)),
+        "landmark_days": pa.array(days.tolist(), pa.list_(pa.int32())),
+    }
+    return pa.table({name: rows[name] for name in rows.column_names} | columns)
+
+
+def simulated(count, split, seed):
+    rng, rows = np.random.default_rng(seed), feature_rows(count, split, seed + 10)
+    appetite = rng.normal(size=count)
+    used = rng.exponential(size=count) / (RATE * DECAY_DAYS * ratio(rows, appetite))
+    waited = np.ceil(-DECAY_DAYS * np.log(np.maximum(1 - used, 1e-9)))
+    follow_up = rng.integers(500, 6000, count)
+    rivals = rng.exponential(4000, (count, 2)).astype(int)
+    return with_landmarks(
+        rows, appetite, np.minimum(waited, follow_up), waited <= follow_up, rivals
+    )
+
+
+@pytest.fixture(scope="module")
+def table(tmp_path_factory):
+    rows = simulated(8000, "train", 0), simulated(2000, "validation", 1)
+    return write_features(tmp_path_factory.mktemp("f"), *rows)
+
+
+def test_spells_by_hand():
+    rows = with_landmarks(
+        feature_rows(2, "train"),
+        np.zeros(2),
+        np.array([800, 0]),
+        np.ones(2, bool),
+        np.array([[500, 900], [5, 5]]),
+    )
+    inputs, spells = at_landmarks(rows, SHAPE, labels([True, True], [800, 0]))
+    assert spells.patent.tolist() == [0, 0, 1] and len(inputs) == 3
+    assert (365 * spells.years).round().tolist() == [
+        [[365, 435, 0], [365, 135, 0], [365, 435, 0]],
+        [[365, 35, 0], [100, 0, 0], [365, 35, 0]],
+        [[1, 0, 0], [0, 0, 0], [0, 0, 0]],
+    ]
+    assert np.argwhere(spells.events).tolist() == [
+        [0, 0, 1],
+        [0, 1, 1],
+        [1, 0, 1],
+        [1, 1, 0],
+        [2, 0, 0],
+    ]
+    # With yearly rates of 2, the first row's own risk has density 2 exp(-2 * 800 / 365).
+    first = spells._make(values[:1] for values in spells)
+    loss, _ = SpellLikelihood(np.eye(3)[0], 1)(torch.full((1, 9), np.log(2)), first)
+    assert loss.item() == pytest.approx(2 * 800 / 365 - np.log(2))
+
+
+def test_interval_rates_add_up_and_the_last_goes_on():
+    outputs, days = np.log([[0.1, 0.2, 0.4]] * 5), np.array([-1, 365, 730, 1825, 2190])
+    hazards = -Intervals.between_horizons().log_survival(outputs, days)
+    assert hazards == pytest.approx([0, 0.1, 0.3, 1.3, 1.7])
+
+
+@pytest.mark.parametrize(("name", "workers"), [("deephit", 1), ("boosted", 1), ("boosted", 2)])
+def test_the_true_probabilities_are_recovered_at_every_age(table, name, workers, tmp_path, request):
+    def features():
+        return table.read(request.getfixturevalue("spark"))
+
+    fitting = fitting_on(
+        table, "train.max_epochs=15", f"train.workers={workers}", features=features
+    )
+    fit_model(fitting, name).to(torch.device("cpu")).save(tmp_path)
+    model = FittedModel.load(tmp_path).to(fitting.device)
+    fresh, appetite = feature_rows(3000, "test", 5), np.random.default_rng(6).normal(size=3000)
+    for age in AGES[: len(AGE_BANDS) - 2]:
+        inputs = Inputs.from_arrow(fresh, SHAPE, history_at(appetite, np.array([age]))[:, 0].copy())
+        chances = model.predict(inputs, (np.full(3000, age), np.full(3000, 7000)))
+        for years in (1, 3, 5):
+            passing = np.exp(-age / DECAY_DAYS) * -np.expm1(-365 * years / DECAY_DAYS)
+            true = -np.expm1(-RATE * DECAY_DAYS * ratio(fresh, appetite) * passing)
+            assert 0.8 < chances[f"p_{years}y"].mean() / true.mean() < 1.25
+            assert np.corrcoef(chances[f"p_{years}y"], true)[0, 1] > 0.88
+    # Nothing counts after the term's end.
+    ending = model.predict(inputs, (np.full(3000, age), np.full(3000, age + 365)))
+    assert ending["p_5y"] == pytest.approx(chances["p_1y"])
