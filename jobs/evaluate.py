@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from jobs.cli import Job, submit
+from patent_spark.licensing.findings import results_table
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
 from patent_spark.licensing.study import Study, report_folder
 from patent_spark.platform.console import say, say_table, short_path
 from training.licensing.evaluation_stage import evaluate_study
-from training.licensing.report.words import results_table
 
 
 def run(job: Job) -> None:

@@ -1,10 +1,10 @@
 """Fit the models on the training patents, stopping early on the validation patents."""
 
 from jobs.cli import Job, submit
+from patent_spark.licensing.findings import number
 from patent_spark.platform.console import say, say_table
 from training.distributed.launch import backend
 from training.licensing.models import check_model_names
-from training.licensing.report.words import number
 from training.licensing.training_stage import train_study
 
 

@@ -6,13 +6,13 @@ import pytest
 import torch
 
 from patent_spark.errors import one_line
+from patent_spark.licensing.findings import conclusion
 from patent_spark.settings import load_settings
 from patent_spark.settings.sections import EvaluateSettings
 from tests.support import feature_rows, fitting_on, write_features
 from training.licensing.cohort import Cohort
 from training.licensing.evaluation import evaluate
 from training.licensing.fitting import Fitting
-from training.licensing.report.words import conclusion
 from training.licensing.retraining.contest import decide
 from training.licensing.retraining.drift import stability_index
 from training.licensing.worker import fit_model

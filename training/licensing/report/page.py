@@ -7,13 +7,14 @@ import matplotlib
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from patent_spark.licensing import findings
 from patent_spark.licensing.horizons import YEAR_DAYS
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
 from patent_spark.licensing.labels.funnel import funnel_rows, split_rows
 from patent_spark.licensing.study import Study
 from patent_spark.platform.workspace import Workspace
 from training.licensing.evaluation import PERCENTS
-from training.licensing.report import plots, words
+from training.licensing.report import plots
 from training.licensing.training_stage import training_summary
 
 LICENCE_KINDS = {
@@ -52,9 +53,9 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
     templates.filters["count"] = "{:,}".format
     return templates.get_template("report.html").render(
         m=metrics,
-        words=words,
+        words=findings,
         event=EVENT_WORDS[metrics["event"]],
-        horizon=words.headline_horizon(metrics) or "3y",
+        horizon=findings.headline_horizon(metrics) or "3y",
         percents=PERCENTS,
         funnel=funnel_rows(metrics["data"]),
         splits=split_rows(metrics["data"]),

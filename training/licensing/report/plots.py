@@ -11,9 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from patent_spark.licensing.findings import YEARS, title
 from patent_spark.licensing.horizons import YEAR_DAYS
 from training.licensing.evaluation import PERCENTS
-from training.licensing.report.words import YEARS, title
 from training.metrics.censored import kaplan_meier
 
 # Okabe and Ito's colours, which stay apart for colour-blind readers.

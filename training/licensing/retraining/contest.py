@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from pyspark.sql import functions as F
 
+from patent_spark.licensing.findings import SIGNIFICANCE, headline_horizon
 from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.scores import features_for
@@ -20,7 +21,6 @@ from patent_spark.settings.sections import RetrainSettings
 from training.licensing.cohort import Cohort, read_cohort, read_predictions
 from training.licensing.evaluation import evaluate
 from training.licensing.registry import workspace_bundle
-from training.licensing.report.words import SIGNIFICANCE, headline_horizon
 
 
 @dataclass(frozen=True)
