@@ -16,7 +16,10 @@ setup(
         "patent_spark_profiles",
     ],
     package_dir={"patent_spark_profiles": "conf"},
-    package_data={"": ["*.yaml", "*.properties", "*.html", "*.css"]},
+    package_data={
+        "": ["*.yaml", "*.properties", "*.html", "*.css"],
+        "patent_spark.explorer": ["templates/*", "static/*"],
+    },
     entry_points={"console_scripts": ["patent-spark = jobs.cli:main"]},
     install_requires=[
         "boto3>=1.40",

@@ -32,6 +32,7 @@ PORTFOLIO = {
     "file": {"metavar": "FILE", "help": "a list of numbers, an export or a sheet of inventions"},
     "--out": {"metavar": "FILE", "required": True, "help": "a .csv or .xlsx file to write"},
 }
+PORT = {"--port": {"type": int, "default": 8000, "metavar": "N", "help": "0 takes any free one"}}
 TEXTS = {
     "texts": {"nargs": "*", "metavar": "TEXT", "help": "default: list the workspace's texts"},
     "--assign": {"metavar": "KIND", "help": "the kind that the TEXTs shall have, or `auto`"},
@@ -49,6 +50,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "promote": ("register the model that was best on validation as champion", {}),
     "score": ("score all live patents with the champion", {}),
     "rank": ("score a portfolio, with reasons, comparables and candidates", PORTFOLIO),
+    "serve": ("open the explorer for a browser", PORT),
     "kinds": ("show or override the kind given to conveyance texts", TEXTS),
     "retrain": ("the scheduled job: ingest, check, train, compare, promote and score", PATHS),
     "rollback": ("restore the previous champion and its scores", {}),
@@ -59,7 +61,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 # Every other command holds the workspace's lock. `retrain` takes it itself, to report on that.
-UNLOCKED = ("status", "simulate", "install-horovod", "kinds", "retrain", "rank")
+UNLOCKED = ("status", "simulate", "install-horovod", "kinds", "retrain", "rank", "serve")
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,25 +1,26 @@
 """Finds patents by the words of a title, by owner and by class, the best scores first."""
 
+import math
 import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property, lru_cache, partial, reduce
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from patent_spark.answers.catalogue import Catalogue
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
-from patent_spark.platform.arrays import positions_in
-from patent_spark.records.arrays import flags
+from patent_spark.platform.arrays import percentiles, positions_in
 from patent_spark.records.parties import party_keys
 
 MAX_WORDS = 12
+KEPT_WORDS = 128  # whose titles are remembered, at one bit a patent
 Order = Literal["p_1y", "p_3y", "p_5y", "grant_date", "patent_id"]
 
 
@@ -46,80 +47,189 @@ class Selection:
     scored_only: bool = False
 
 
+@dataclass(frozen=True)
+class Columns:
+    """What is filtered and sorted by, for some patents, so that no scan jumps about in memory."""
+
+    places: np.ndarray  # in `best_first`
+    subclass: np.ndarray
+    values: dict[str, np.ndarray]  # for each `Order`, in single precision
+
+    def part(self, start: int, stop: int) -> "Columns":
+        values = {name: column[start:stop] for name, column in self.values.items()}
+        return Columns(self.places[start:stop], self.subclass[start:stop], values)
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """The patents of a selection, in no order."""
+
+    catalogue: Catalogue
+    columns: Columns
+    kept: np.ndarray
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.kept))
+
+    def scores(self) -> np.ndarray:
+        """The `p_3y` of those that have one."""
+        scores = self.columns.values["p_3y"]
+        return np.asarray(scores[self.kept & ~np.isnan(scores)])
+
+    def first(self, count: int, by: Order = "p_3y", descending: bool = True) -> np.ndarray:
+        """Patents with no score come last, either way. Among equals the best comes first."""
+        catalogue, places = self.catalogue, self.columns.places
+        patents = catalogue.listing.best_first[
+            np.sort(places[self._leading(count, by, descending)])
+        ]
+        values = _values(catalogue, patents, by)
+        return np.asarray(
+            patents[np.argsort(-values if descending else values, kind="stable")[:count]]
+        )
+
+    def _leading(self, count: int, by: Order, descending: bool) -> np.ndarray:
+        """The first `count` and few others, by a bound from a sample: millions are not sorted."""
+        values, stride = self.columns.values[by], 1 + math.isqrt(len(self.kept)) // 8
+        sample = values[::stride][self.kept[::stride]]
+        bounds = np.sort(sample[~np.isnan(sample)])[:: -1 if descending else 1]
+        place = count // stride + 4
+        while place < len(bounds):
+            leading = values >= bounds[place] if descending else values <= bounds[place]
+            leading &= self.kept
+            if np.count_nonzero(leading) >= count:
+                return np.asarray(leading)
+            place *= 2
+        return self.kept
+
+
 class Lookup:
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         uri = f"{(catalogue.folder / 'words.sqlite').as_uri()}?immutable=1"
-        self._words = sqlite3.connect(uri, uri=True, check_same_thread=False)
+        # A connection does one thing at a time, and a search should not wait for a long scan.
+        self._searches, self._scans = (
+            sqlite3.connect(uri, uri=True, check_same_thread=False) for _ in range(2)
+        )
         self._by_size = np.load(catalogue.folder / "owners_by_size.npy")
+        self._word_bits = lru_cache(KEPT_WORDS)(
+            partial(_word_bits, self._scans, len(catalogue.register.keys))
+        )
+
+    def prepare(self) -> None:
+        """Do now what the first selections would wait for."""
+        _ = self._by_owner, self._by_subclass
 
     def titled(self, words: str, count: int) -> np.ndarray:
         """The best patents with all these words in their title."""
         return np.asarray(self._catalogue.listing.best_first[self._matches("titles", words, count)])
 
+    def title_bits(self, words: str) -> list[np.ndarray]:
+        """For each word, whether each of `best_first` has it in its title. Slow the first time."""
+        return list(map(self._word_bits, _quoted(words.lower())))
+
     def owners(self, words: str, count: int) -> np.ndarray:
         """The largest owners with all these words in their name, after the one of that name."""
         named, more = self.party(words), self._by_size[self._matches("owners", words, count)]
-        holds = named >= 0 and np.diff(self._catalogue.of_owner.starts[named : named + 2])[0] > 0
+        holds = named >= 0 and self.held(np.array([named]))[0] > 0
         return np.array(list(dict.fromkeys([named] * bool(holds) + more.tolist()))[:count], int)
 
     def party(self, name: str) -> int:
         """The party of this name, or -1."""
         return int(positions_in(self._catalogue.parties.keys, party_keys(pa.array([name])))[0])
 
-    def select(self, selection: Selection, among: np.ndarray | None = None) -> np.ndarray:
-        """The patents of a selection, the best first; or those of `among`, in its order."""
+    def held(self, parties: np.ndarray) -> np.ndarray:
+        """How many patents each party owns today."""
+        starts = self._catalogue.of_owner.starts
+        return np.asarray(starts[parties + 1] - starts[parties])
+
+    def largest_owners(self, count: int) -> np.ndarray:
+        return np.asarray(self._by_size[:count])
+
+    def select(self, selection: Selection, among: np.ndarray | None = None) -> Chosen:
+        """The patents of a selection; with `among`, only those that are among these."""
         catalogue, listing = self._catalogue, self._catalogue.listing
         prefix = re.sub(r"\s", "", selection.cpc or "").upper()[:4]
-        low, high = np.searchsorted(listing.subclasses, [prefix, f"{prefix}\U0010ffff"])
+        low, high = np.searchsorted(listing.subclasses, [prefix, f"{prefix}\U0010ffff"]).tolist()
         party = self.party(selection.owner) if selection.owner else None
-        if among is not None:
-            patents = (
-                among if party is None else among[(listing.owner[among] == party) & (party >= 0)]
-            )
+        if party == -1:
+            columns = self._by_owner.part(0, 0)
+        elif among is not None:
+            among = among if party is None else among[listing.owner[among] == party]
+            columns = self._columns(np.unique(self._places[among]))
         elif party is not None:
-            patents = listing.best_first[catalogue.of_owner.take(np.array([party]))[1]]
-        elif prefix:
-            starts = catalogue.of_subclass.starts
-            places = catalogue.of_subclass.items[starts[low] : starts[high]]
-            patents, prefix = listing.best_first[np.sort(places) if high - low > 1 else places], ""
+            columns = self._by_owner.part(*catalogue.of_owner.starts[[party, party + 1]])
         else:
-            patents = listing.best_first
+            columns, prefix = self._by_subclass.part(*catalogue.of_subclass.starts[[low, high]]), ""
+        kept = np.ones(len(columns.places), bool)
         if prefix:
-            patents = patents[
-                (listing.subclass[patents] >= low) & (listing.subclass[patents] < high)
-            ]
-        return self._narrowed(patents, selection)
-
-    def ordered(self, patents: np.ndarray, by: Order, descending: bool) -> np.ndarray:
-        """Patents with no score come last, either way."""
-        catalogue = self._catalogue
-        if by in PROBABILITY_COLUMNS:
-            values = catalogue.listing.chances[patents, PROBABILITY_COLUMNS.index(by)]
-        else:
-            values = catalogue.register.granted[patents] if by == "grant_date" else patents
-        return patents[np.argsort(-values if descending else values, kind="stable")]
-
-    def _narrowed(self, patents: np.ndarray, selection: Selection) -> np.ndarray:
-        listing, granted = self._catalogue.listing, self._catalogue.register.granted
+            kept &= (columns.subclass >= low) & (columns.subclass < high)
         if selection.granted_from:
-            patents = patents[granted[patents] >= _first_day(selection.granted_from)]
+            kept &= columns.values["grant_date"] >= _first_day(selection.granted_from)
         if selection.granted_until:
-            patents = patents[granted[patents] < _first_day(selection.granted_until + 1)]
+            kept &= columns.values["grant_date"] < _first_day(selection.granted_until + 1)
         if selection.scored_only or selection.min_percentile:
-            place = int(len(listing.ascending) * (selection.min_percentile or 0) / 100)
-            least = listing.ascending[place] if place < len(listing.ascending) else np.inf
-            patents = patents[listing.chances[patents, 1] >= least]
-        if words := (selection.words or "").lower().split()[:MAX_WORDS]:
-            titles = pc.utf8_lower(listing.titles.take(patents))
-            patents = patents[np.all([flags(pc.match_substring(titles, w)) for w in words], axis=0)]
-        return patents
+            kept &= columns.places < self._reaching(selection.min_percentile or 0)
+        if bits := self.title_bits(selection.words or ""):
+            kept &= np.unpackbits(reduce(np.bitwise_and, bits)).view(bool).take(columns.places)
+        return Chosen(catalogue, columns, kept)
+
+    @cached_property
+    def _by_owner(self) -> Columns:
+        return self._columns(self._catalogue.of_owner.items)
+
+    @cached_property
+    def _by_subclass(self) -> Columns:
+        return self._columns(self._catalogue.of_subclass.items)
+
+    @cached_property
+    def _places(self) -> np.ndarray:
+        """Each patent's place in `best_first`."""
+        best_first = self._catalogue.listing.best_first
+        places = np.empty_like(best_first)
+        places[best_first] = np.arange(len(places))
+        return places
+
+    def _columns(self, places: np.ndarray) -> Columns:
+        catalogue = self._catalogue
+        patents = catalogue.listing.best_first[places]
+        values = {by: _values(catalogue, patents, by).astype(np.float32) for by in get_args(Order)}
+        return Columns(places, catalogue.listing.subclass[patents].astype(np.int16), values)
+
+    def _reaching(self, percentile: float) -> int:
+        """How many patents are at or above it."""
+        ascending = self._catalogue.listing.ascending
+        least = ascending[int(len(ascending) * percentile / 100) :][:1]
+        if not len(least):
+            return 0
+        reached = percentiles(ascending, least)[0] >= percentile
+        return len(ascending) - int(
+            np.searchsorted(ascending, least[0], "left" if reached else "right")
+        )
 
     def _matches(self, table: str, text: str, count: int) -> list[int]:
-        """Each word is quoted, so none of it is read as a query's syntax."""
-        query = " ".join(f'"{word}"' for word in re.findall(r"[^\W_]+", text)[:MAX_WORDS])
+        query = " ".join(_quoted(text))
         sql = f"SELECT rowid FROM {table} WHERE {table} MATCH ? ORDER BY rowid LIMIT ?"
-        return [row for (row,) in self._words.execute(sql, (query, count))] if query else []
+        return [row for (row,) in self._searches.execute(sql, (query, count))] if query else []
+
+
+def _values(catalogue: Catalogue, patents: np.ndarray, by: Order) -> np.ndarray:
+    if by in PROBABILITY_COLUMNS:
+        return np.asarray(catalogue.listing.chances[patents, PROBABILITY_COLUMNS.index(by)])
+    return np.asarray(catalogue.register.granted[patents]) if by == "grant_date" else patents
+
+
+def _word_bits(index: sqlite3.Connection, count: int, word: str) -> np.ndarray:
+    """One text comes back, and not a row a title, so that other threads run meanwhile."""
+    sql = "SELECT group_concat(rowid) FROM titles WHERE titles MATCH ?"
+    found = np.zeros(count, bool)
+    if places := index.execute(sql, (word,)).fetchone()[0]:
+        found[np.fromstring(places, np.int64, sep=",")] = True
+    return np.packbits(found)
+
+
+def _quoted(text: str) -> list[str]:
+    """Its words, each quoted so that none of it is read as a query's syntax."""
+    return [f'"{word}"' for word in re.findall(r"[^\W_]+", text)[:MAX_WORDS]]
 
 
 def _first_day(year: int) -> int:

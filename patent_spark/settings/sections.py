@@ -14,6 +14,7 @@ from pydantic import (
 
 from patent_spark.settings.ingest import IngestSettings
 from patent_spark.settings.section import Day, Section
+from patent_spark.settings.serve import ServeSettings
 
 Event = Literal[
     "commercial_license",
@@ -221,5 +222,6 @@ class Settings(Section):
     answers: AnswerSettings = AnswerSettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
     retrain: RetrainSettings = RetrainSettings()
+    serve: ServeSettings = ServeSettings()
     maintain: MaintainSettings = MaintainSettings()
     simulate: SimulateSettings = SimulateSettings()

@@ -1,0 +1,54 @@
+"""The workspace's scores as they are now: opened again whenever a job has replaced them."""
+
+from patent_spark.answers import Answers
+from patent_spark.answers.catalogue import latest_catalogue
+from patent_spark.explorer.applications import Applications, applications_state
+from patent_spark.explorer.problems import Problem
+from patent_spark.platform.workspace import Workspace
+
+
+class Holdings:
+    """Either kind is None where the workspace has no such scores."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.answers: Answers | None = None
+        self.applications: Applications | None = None
+
+    def refresh(self, prepare: bool = False) -> None:
+        """With `prepare`, new scores are ready for quick shortlists before anyone sees them."""
+        about = latest_catalogue(self.workspace)
+        if about != (self.answers and self.answers.about):
+            answers = Answers(self.workspace) if about else None
+            if answers and prepare:
+                answers.lookup.prepare()
+            self.answers = answers
+        state = applications_state(self.workspace)
+        if state != (self.applications and self.applications.state):
+            self.applications = Applications(self.workspace, state) if state else None
+
+    @property
+    def simulated(self) -> bool:
+        """Whether any of the scores come from simulated data."""
+        of_patents = self.answers and self.answers.about["simulated"]
+        return bool(of_patents or (self.applications and self.applications.simulated))
+
+    def require_answers(self) -> Answers:
+        if self.answers is None:
+            raise Problem(
+                404,
+                "No patents have been scored yet",
+                "Run `patent-spark run PATH` on patent and assignment files, with this workspace. "
+                "The scores appear here without a restart.",
+            )
+        return self.answers
+
+    def require_applications(self) -> Applications:
+        if self.applications is None:
+            raise Problem(
+                404,
+                "No applications have been scored yet",
+                "Run `patent-spark patentability PATH` on files of applications, with this "
+                "workspace. The scores appear here without a restart.",
+            )
+        return self.applications

@@ -1,0 +1,85 @@
+"""What the workspace holds, how fresh it is, and how far its scores can be trusted."""
+
+import asyncio
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+
+from fastapi import Request
+
+from patent_spark.answers import Answers
+from patent_spark.explorer import replies
+from patent_spark.explorer.applications import Applications
+from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.parts import licensing, owner_rows
+from patent_spark.explorer.rendering import Reply
+from patent_spark.explorer.routing import site_of, view
+from patent_spark.licensing import findings
+from patent_spark.licensing.study import Study, report_folder
+from patent_spark.patentability import catalogue
+from patent_spark.platform.workspace import Workspace
+
+TABLES = ("patents", "conveyances", "scores", "applications")
+EXAMPLES = 5
+
+
+@view("/", "home.html", replies.Home)
+async def home(request: Request) -> Reply:
+    """The tables with their sizes and dates, and each model's quality in sentences."""
+    return await asyncio.to_thread(_overview, site_of(request).holdings)
+
+
+def _overview(holdings: Holdings) -> Reply:
+    workspace, answers, applications = holdings.workspace, holdings.answers, holdings.applications
+    tables = {}
+    for name in TABLES:
+        if (table := workspace.table(name)).exists() and (rows := table.row_count()):
+            written = table.open().history(1)[0]["timestamp"] / 1000
+            tables[name] = {"rows": rows, "written_on": datetime.fromtimestamp(written, UTC).date()}
+    return {
+        "simulated": holdings.simulated or any(_is_simulated(workspace, name) for name in tables),
+        "tables": tables,
+        "licensing": answers and _licensing(answers),
+        "patentability": applications and _patentability(workspace, applications),
+    }
+
+
+def _is_simulated(workspace: Workspace, name: str) -> bool:
+    """Of a table that may have no scores yet."""
+    table = workspace.table(name)
+    sql = "SELECT 1 FROM t WHERE simulated LIMIT 1"
+    return "simulated" in table.column_names() and len(table.query(sql)) > 0
+
+
+def _licensing(answers: Answers) -> Reply:
+    workspace = answers.workspace
+    metrics, study = _metrics(report_folder(workspace)), Study.latest(workspace)
+    # A later study may have lost to the champion, and a rollback restores an earlier one.
+    is_champions = bool(
+        study
+        and study.run_id == metrics.get("mlflow_run_id")
+        and answers.about["bundle"].endswith(study.models[study.best]["run_id"])
+    )
+    return licensing(answers) | {
+        "quality": findings.conclusion(metrics) if metrics else [],
+        "quality_is_of_these_scores": is_champions,
+        "highest": answers.listed(answers.catalogue.listing.best_first[:EXAMPLES]),
+        "largest_owners": owner_rows(answers, answers.lookup.largest_owners(EXAMPLES)),
+    }
+
+
+def _patentability(workspace: Workspace, applications: Applications) -> Reply:
+    metrics = _metrics(catalogue.report_folder(workspace.root))
+    if metrics.get("recipe") != applications.stamp.get("recipe"):
+        metrics = {}
+    return {
+        "simulated": applications.simulated,
+        "quality": metrics.get("summary", []),
+        "notes": metrics.get("notes", []),
+        "newest": applications.newest,
+    }
+
+
+def _metrics(folder: Path) -> Reply:
+    path = folder / "metrics.json"
+    return dict(json.loads(path.read_text(encoding="utf-8"))) if path.exists() else {}

@@ -1,0 +1,77 @@
+"""A second process for drafts, uploads and downloads.
+
+They keep Python busy for seconds. In a thread they would hold up every quick request.
+"""
+
+import asyncio
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
+from typing import Any, TypeVar
+
+from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.problems import Problem
+from patent_spark.platform.workspace import Workspace
+
+T = TypeVar("T")
+NICENESS = 10
+
+
+class Worker:
+    """Starts on first use, and does one thing at a time."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._root = str(workspace.root)
+        self._pool: ProcessPoolExecutor | None = None
+
+    async def run(self, work: Callable[..., T], *arguments: Any) -> T:
+        """`work(holdings, *arguments)`, with the worker's own holdings."""
+        self._pool = pool = self._pool or ProcessPoolExecutor(
+            1, multiprocessing.get_context("spawn"), _settle_in
+        )
+        try:
+            return await asyncio.wrap_future(pool.submit(_call, self._root, work, arguments))
+        except BrokenProcessPool:
+            if self._pool is pool:
+                self._pool = None
+            raise Problem(
+                503,
+                "The work was cut short",
+                "The process that did it was stopped, perhaps for lack of memory. Try again.",
+            ) from None
+
+    def stop(self) -> None:
+        """Without waiting for what it is doing."""
+        for child in multiprocessing.active_children():
+            child.kill()
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+
+def _settle_in() -> None:
+    """It yields the processor to quick requests, and ends with the explorer however that ends."""
+    os.nice(NICENESS)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(0)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+@cache
+def _holdings(root: str) -> Holdings:
+    return Holdings(Workspace(root))
+
+
+def _call(root: str, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    holdings = _holdings(root)
+    holdings.refresh()
+    return work(holdings, *arguments)
