@@ -25,6 +25,7 @@ class Context:
     has_citation_table: bool
     assignee_names: list[Path]  # runs that say whom the old layout's assignee ids stand for
     kind_overrides: Mapping[str, str]
+    export_days: Mapping[int, int]  # by batch, the latest day in its exports of applications
 
 
 def listed(name: str) -> Gather:

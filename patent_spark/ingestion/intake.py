@@ -13,7 +13,7 @@ from xxhash import xxh3_128
 from patent_spark.errors import UserError
 from patent_spark.ingestion.ledger import FileEntry, Ledger, Reading
 from patent_spark.ingestion.reading import read_all
-from patent_spark.ingestion.recognition import find_files, recognise
+from patent_spark.ingestion.recognition import find_files, has_unread_applications, recognise
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
 
@@ -37,7 +37,7 @@ def take_in(
     found = find_files(paths, leave_out=workspace.root)
     options = settings.model_dump(include={"date_order", "encoding"}, exclude_defaults=True)
     files = [_File(path, named, options if named else {}) for path, named in found.items()]
-    unseen = _look_up(ledger, files)
+    unseen = _look_up(ledger, files, settings)
     contents = {file.path: recognise(file.path, file.named, settings) for file in unseen}
     to_hash = [file for file in unseen if contents[file.path].readers]
     with ThreadPoolExecutor() as pool:
@@ -51,7 +51,7 @@ def take_in(
             "conveyances, or a folder that holds some."
         )
 
-    new = {f.digest: f for f in to_hash if not f.was_read(ledger.files.get(f.digest))}
+    new = {f.digest: f for f in to_hash if not f.was_read(ledger.files.get(f.digest), settings)}
     outdated = _earlier_versions(ledger, files)
     withdrawn = [d for d in ledger.files if d in new or (settings.replace and d in outdated)]
     merged_with_earlier = () if settings.replace else outdated.values()
@@ -88,17 +88,18 @@ class _File:
         self.state = [path.stat().st_size, path.stat().st_mtime_ns]
         self.digest = ""
 
-    def was_read(self, entry: FileEntry | None) -> bool:
+    def was_read(self, entry: FileEntry | None, settings: IngestSettings) -> bool:
         """A file is read again if the user names it and says that it is to be read another way."""
-        return entry is not None and self.options.items() <= entry.options.items()
+        same_way = entry is not None and self.options.items() <= entry.options.items()
+        return same_way and not (entry and has_unread_applications(entry, self.path, settings))
 
 
-def _look_up(ledger: Ledger, files: list[_File]) -> list[_File]:
+def _look_up(ledger: Ledger, files: list[_File], settings: IngestSettings) -> list[_File]:
     """Give their hash to the files that are as they were last seen, and return the others."""
     seen = {(p, *state): d for d, entry in ledger.files.items() for p, state in entry.seen.items()}
     for file in files:
         digest = seen.get((str(file.path), *file.state), "")
-        if file.was_read(ledger.files.get(digest)):
+        if file.was_read(ledger.files.get(digest), settings):
             file.digest = digest
     return [file for file in files if not file.digest]
 

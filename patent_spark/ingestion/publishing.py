@@ -12,6 +12,7 @@ from deltalake.transaction import AddAction
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion import assembly
+from patent_spark.ingestion.applications import applications, export_days
 from patent_spark.ingestion.assembly import Context
 from patent_spark.ingestion.conveyances import conveyances
 from patent_spark.ingestion.facts import KeyRange, Origin, key_ranges, keys_of, origins
@@ -56,6 +57,7 @@ TARGETS = (
     Target("patents", schemas.PATENTS, assembly.patents),
     Target("conveyances", schemas.CONVEYANCES, conveyances),
     Target("publications", schemas.PUBLICATIONS, assembly.publications, always=False),
+    Target("applications", schemas.APPLICATIONS, applications, always=False),
     Target("rejects", schemas.REJECTS, assembly.rejects),
 )
 
@@ -104,7 +106,8 @@ def context_of(workspace: Workspace, ledger: Ledger) -> Context:
     """What assembly needs to know of the workspace as a whole."""
     parts = {origin.run.part for origin in origins(ledger, "patents")}
     names = [origin.path for origin in origins(ledger, "assignee_names")]
-    return Context("patents.citation_count" in parts, names, load_overrides(workspace))
+    overrides = load_overrides(workspace)
+    return Context("patents.citation_count" in parts, names, overrides, export_days(ledger))
 
 
 def _basis(target: Target, context: Context, ledger: Ledger) -> str:

@@ -1,5 +1,6 @@
 """Finds the files under some paths, and tells from its content what each one is."""
 
+import errno
 import re
 import zipfile
 from codecs import BOM_UTF8
@@ -14,13 +15,16 @@ from patent_spark.errors import UserError
 from patent_spark.ingestion.formats import (
     avro,
     delimited,
+    feather,
+    json_documents,
     json_lines,
     parquet,
     spreadsheet,
     xml_records,
 )
 from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input, Reader
-from patent_spark.ingestion.source import TableSource, match_table, table_sources
+from patent_spark.ingestion.ledger import FileEntry
+from patent_spark.ingestion.source import TableSource, match_tables, table_sources
 from patent_spark.settings.ingest import IngestSettings
 
 ZIP = b"PK\x03\x04"
@@ -86,6 +90,19 @@ def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
     return contents
 
 
+def has_unread_applications(entry: FileEntry, path: Path, settings: IngestSettings) -> bool:
+    """Whether a file was read by a release that took only its patents from it."""
+    if any(run.table == "applications" for reading in entry.readings for run in reading.runs):
+        return False
+    sources = {reading.source for reading in entry.readings if reading.tally.kept}
+    if "USPTO full text" in sources:
+        return True
+    if "Own patents" not in {reading.source for reading in entry.readings}:
+        return False
+    as_read = settings.model_copy(update={"encoding": "utf-8"} | entry.options)
+    return len(recognise(path, True, as_read).readers) > len(entry.readings)
+
+
 @contextmanager
 def naming(label: str) -> Iterator[None]:
     """Turn what goes wrong in reading into an error that names the file."""
@@ -99,6 +116,11 @@ def naming(label: str) -> Iterator[None]:
             "or give its own path and its encoding, as in --set ingest.encoding=cp1252."
         ) from None
     except (pa.ArrowException, OSError) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):  # reading fills no disk
+            raise UserError(
+                f"The workspace's disk became full while {label} was being stored. Free some "
+                "space, and run the same command again."
+            ) from None
         cause = str(error).partition("\n")[0][:200]
         raise UserError(f"{label}: it cannot be read ({cause}). Check the file.") from None
 
@@ -139,11 +161,17 @@ def archive_members(file: Input) -> dict[str, int]:
 
 def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
     with file.open() as stream:
-        magic = stream.read(4)
+        start = stream.read(512)
+    magic = start[:4]
     if magic == parquet.MAGIC:
-        return [parquet.ParquetReader(file, _source(parquet.headers(file)))]
+        return [parquet.ParquetReader(file, s) for s in _sources(parquet.headers(file))]
     if magic == avro.MAGIC:
-        return [avro.AvroReader(file, _source(avro.headers(file)))]
+        return [avro.AvroReader(file, s) for s in _sources(avro.headers(file))]
+    if start.startswith(feather.MAGIC):
+        return [feather.FeatherReader(file, s) for s in _sources(feather.headers(file))]
+    if json_documents.TAR.match(start) or json_documents.LOOSE.match(start):
+        sources = _sources(json_documents.headers(file))
+        return [json_documents.JsonDocumentsReader(file, s) for s in sources]
     if magic in (ZIP, spreadsheet.OLD_EXCEL):
         return _sheet_readers(file, archive_members(file) if magic == ZIP else None, skipped)
     with file.open_text() as stream:
@@ -154,20 +182,28 @@ def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
     if re.match(rb"\W*\[\s*\{", head[:100]):
         raise UnrecognisedError("it is one JSON array. Save it as JSON Lines, one object a line.")
     if opening == b"{":
-        return [json_lines.JsonLinesReader(file, _source(json_lines.headers(file)))]
-    if reader := (xml_records if opening == b"<" else delimited).recognise(file, head):
-        return [reader]
+        return [json_lines.JsonLinesReader(file, s) for s in _sources(json_lines.headers(file))]
+    if opening == b"<":
+        if reader := xml_records.recognise(file, head):
+            return [reader]
+    elif readers := delimited.recognise(file, head):
+        return readers
     if b"\0" in head:
         raise UnrecognisedError(
             "it is no known binary format and no UTF-8 text. If it is text, save it as UTF-8 or "
             "give its own path and its encoding, as in --set ingest.encoding=utf-16."
         )
+    if "出願番号".encode("cp932") in head:
+        raise UnrecognisedError(
+            "it is in Shift JIS, as Excel saves Japanese. Save it as UTF-8, or give its own path "
+            "and --set ingest.encoding=cp932."
+        )
     raise _unrecognised([cells for cells, _, _ in delimited.header_candidates(head)])
 
 
-def _source(headers: list[str]) -> TableSource:
-    if source := match_table(headers):
-        return source
+def _sources(headers: list[str]) -> list[TableSource]:
+    if sources := match_tables(headers):
+        return sources
     raise _unrecognised([headers])
 
 
@@ -183,9 +219,9 @@ def _sheet_readers(file: Input, members: dict[str, int] | None, skipped: list[st
     others = []
     for name, rows in sheets.items():
         sheet = replace(file, sheet=name)
-        known = ((source, n) for n, row in enumerate(rows) if (source := match_table(row)))
+        known = ((sources, n) for n, row in enumerate(rows) if (sources := match_tables(row)))
         if header := next(known, None):
-            readers.append(spreadsheet.SheetReader(sheet, *header))
+            readers += [spreadsheet.SheetReader(sheet, source, header[1]) for source in header[0]]
         elif rows:
             others.append(f"{sheet.label}: no known header")
     if not readers:
@@ -208,7 +244,9 @@ def _unrecognised(candidates: list[list[str]]) -> UnrecognisedError:
         hint = f" It resembles {source.name}, but lacks {' and '.join(source.lacks(headers))}."
     return UnrecognisedError(
         f"this is no file that ingest knows.{hint} Expected a table from PatentsView, the "
-        "Patent Assignment Dataset, BigQuery, Lens or Google Patents; USPTO XML; a table of "
-        "patents with the columns `patent number` and `grant date`; or one of licences with "
-        "`patent number` and `license date`. Correct its header, or leave the file out."
+        "Patent Assignment Dataset, BigQuery, Lens, Google Patents, HUPD, PatEx or J-PlatPat; "
+        "USPTO or JPO XML; a table of patents with the columns `patent number` and `grant date`; "
+        "one of licences with `patent number` and `license date`; or one of applications with "
+        "`application id`, `filing date`, `outcome` and some text. Correct its header, or leave "
+        "the file out."
     )

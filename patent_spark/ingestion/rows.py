@@ -15,6 +15,7 @@ from patent_spark.errors import UserError
 from patent_spark.platform.arrays import list_items, whole
 from patent_spark.records import numbers
 from patent_spark.records.arrays import (
+    as_lists,
     as_text,
     distinct_lists,
     flags,
@@ -25,6 +26,7 @@ from patent_spark.records.arrays import (
 from patent_spark.records.dates import FIRST_PATENT, parse_dates, plausible
 
 MAX_FIELD_BYTES = 1 << 20
+MAX_PROSE_CHARACTERS = 8_000_000
 Mask: TypeAlias = pa.Array | np.ndarray
 
 
@@ -75,14 +77,31 @@ class Rows:
             text = as_text(column)
             if (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_FIELD_BYTES:
                 self.reject(pc.greater(pc.binary_length(text), MAX_FIELD_BYTES), "field over 1 MiB")
-            # How databases write a missing value.
-            self._text[name] = only(text, pc.invert(pc.is_in(text, pa.array(["NULL", "\\N"]))))
+            self._text[name] = _without_null_marks(text)
         return self._text[name]
 
     def joined(self, first: str, second: str) -> pa.Array:
         """Two columns with a space between them, as a first and a last name."""
         parts = self.text(first), self.text(second)
         return pc.coalesce(pc.binary_join_element_wise(*parts, " "), *parts)
+
+    def first(self, name: str, separator: str) -> pa.Array:
+        """The first of the items that `split` gives."""
+        owners, items = list_items(self.split(name, separator))
+        return items.take(pc.index_in(pa.arange(0, len(self)), pa.array(owners)))
+
+    def prose(self, name: str) -> pa.Array:
+        """As `text`, for a column that may be long, or a list of paragraphs. It costs no row."""
+        column = self.column(name)
+        if pa.types.is_nested(column.type):
+            owners, items = self.items(name)
+            column = pc.binary_join(as_lists(owners, as_text(items).fill_null(""), len(self)), "\n")
+        text = _without_null_marks(as_text(column))
+        if (pc.max(pc.binary_length(text)).as_py() or 0) <= MAX_PROSE_CHARACTERS:
+            return text
+        too_long = pc.greater(pc.utf8_length(text), MAX_PROSE_CHARACTERS)
+        self.note(too_long, f"{name} cut to {MAX_PROSE_CHARACTERS:,} characters")
+        return pc.utf8_slice_codeunits(text, 0, MAX_PROSE_CHARACTERS)
 
     def items(self, name: str, part: str | None = None) -> tuple[np.ndarray, pa.Array]:
         """The row of each item of a list column, and the items or one of their fields."""
@@ -206,7 +225,7 @@ class Rows:
         empty = np.ones(len(self), bool)
         for name in self._headers:
             column = self.column(name)
-            empty &= flags((column if column.type != pa.string() else self.text(name)).is_null())
+            empty &= flags((column if column.type != pa.string() else self.prose(name)).is_null())
             if not empty.any():
                 return
         self.drop(empty, "empty row")
@@ -226,3 +245,8 @@ class Rows:
         if values.null_count > self.text(name).null_count:
             given = flags(pc.not_equal(self.text(name), "0"))
             self.note(given & flags(values.is_null()), reason)
+
+
+def _without_null_marks(text: pa.Array) -> pa.Array:
+    """How databases write a missing value."""
+    return only(text, pc.invert(pc.or_(pc.equal(text, "NULL"), pc.equal(text, "\\N"))))

@@ -4,9 +4,9 @@ import importlib
 import pkgutil
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from patent_spark import sources
@@ -25,13 +25,17 @@ class Rank(IntEnum):
     UNUSED = 0
     GOOGLE_SEARCH = 10
     LENS = 20
+    J_PLATPAT = 25
     OWN = 30
     OLD_COUNTED_CLAIMS = 34
     COUNTED_CLAIMS = 35
     BIGQUERY = 40
     OLD_PATENTSVIEW = 50
+    HUPD = 55
     FULL_TEXT = 60
+    PATEX = 65
     PATENTSVIEW = 70
+    OWN_APPLICATIONS = 75
     # Only between copies of a record with the same update date. The dataset adds later grants.
     ASSIGNMENT_XML = 80
     ASSIGNMENT_DATASET = 90
@@ -54,6 +58,9 @@ class TableSource:
     handmade: bool = False
     # A further test, given the columns that were found and the number of headers.
     accepts: Callable[[set[str], int], bool] | None = None
+    # One file may be read twice: by a source of applications, and by one of patents or licences.
+    of_applications: bool = False
+    one_of: tuple[str, ...] = ()  # optional columns, at least one of which is needed
 
     def columns(self, headers: Iterable[str]) -> dict[str, str]:
         """The header that stands for each of this source's columns."""
@@ -69,7 +76,10 @@ class TableSource:
         """The required columns that are not among `headers`."""
         found = self.columns(headers)
         needed = (column.split("|")[0] for column in self.required.split())
-        return [column for column in needed if column not in found]
+        lacking = [column for column in needed if column not in found]
+        if self.one_of and not found.keys() & self.one_of:
+            lacking.append(" or ".join(self.one_of))
+        return lacking
 
 
 @dataclass(frozen=True)
@@ -82,7 +92,8 @@ class XmlSource:
     extract: Mapping[str, Callable[[Any], dict[str, Any]]]  # by the record's tag
     schema: "pa.Schema"
     envelope: str | None = None  # the element around all the records
-    omit: tuple[str, ...] = ()  # long elements that are cut out unparsed
+    # By the record's tag, long elements that are cut out unparsed.
+    omit: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     sgml: tuple[str, ...] = ()  # records whose empty elements do not close; read in lower case
 
 
@@ -106,10 +117,31 @@ def table_sources() -> list[TableSource]:
     return [source for source in all_sources() if isinstance(source, TableSource)]
 
 
-def match_table(headers: list[str]) -> TableSource | None:
+def match_tables(headers: list[str]) -> list[TableSource]:
+    """The sources that read a table: that of its patents, that of its applications, or both."""
+    others, applications = (
+        _best_fit(headers, [source for source in table_sources() if source.of_applications == side])
+        for side in (False, True)
+    )
+    if not (others and applications):
+        return list(filter(None, [others, applications]))
+    if others.convert is None:
+        return [applications]
+    if others.name == "Own patents":
+        others = replace(others, convert=partial(_with_patent_number, others.convert))
+    return [others, applications]
+
+
+def _with_patent_number(convert: Converter, rows: "Rows") -> None:
+    """In a table of applications, a row without a patent number is no fault."""
+    rows.drop(rows.text("patent_number").is_null(), "not granted")
+    convert(rows)
+
+
+def _best_fit(headers: list[str], candidates: list[TableSource]) -> TableSource | None:
     """The source that has its required columns here and explains the most headers."""
     best, most = None, (False, 0, False)
-    for source in table_sources():
+    for source in candidates:
         found = set(source.columns(headers))
         if source.lacks(headers) or (source.accepts and not source.accepts(found, len(headers))):
             continue

@@ -21,6 +21,8 @@ RUN_BYTES = 48 << 20
 # Each row group of a sorted run covers a narrow range of keys, and can be read alone.
 ROW_GROUPS = 24
 MIN_GROUP_ROWS = 2048
+# Runs of long texts are many and overlap, so a range of keys must be able to read little of each.
+TEXT_GROUP_BYTES = 384 << 10
 # If next to none of this many rows is sound, the rest of the file is not waited for.
 HOPELESS_ROWS = 100_000
 REPETITIVE = ["convey_text", "source_file", "reason"]
@@ -92,13 +94,17 @@ def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
     keys = facts["key"].to_numpy()
     if (keys[1:] < keys[:-1]).any():
         facts = facts.take(np.argsort(keys, kind="stable"))
+    group_rows = max(len(facts) // ROW_GROUPS + 1, MIN_GROUP_ROWS)
+    if has_prose := "description" in filled or "claims" in filled:
+        group_rows = min(group_rows, len(facts) * TEXT_GROUP_BYTES // facts.nbytes + 1)
     path = folder / f"{part}-{uuid.uuid4().hex}.parquet"
     name, filesystem = for_arrow(path)
     pq.write_table(
         facts,
         name,
         filesystem=filesystem,
-        row_group_size=max(len(facts) // ROW_GROUPS + 1, MIN_GROUP_ROWS),
+        row_group_size=group_rows,
+        compression="zstd" if has_prose else "snappy",
         use_dictionary=REPETITIVE,
         write_statistics=["key"],
     )

@@ -39,6 +39,30 @@ PUBLICATIONS = {
     "key": "bigint",
 }
 
+# Text and parties as they were filed, never as granted.
+APPLICATIONS = {
+    "application_id": "string",  # 8 digits; JP and 10 digits; or a user's own reference
+    "filing_date": "date",
+    "outcome": "string",  # one of records.applications.OUTCOMES; never null
+    "label": "boolean",  # whether it was granted; null if it may not be learned from or counted
+    "outcome_inferred": "boolean",  # rejected only in that its year settled without a grant
+    "decided_on": "date",
+    "title": "string",
+    "abstract": "string",
+    "claims": "string",
+    "description": "string",
+    "language": "string",  # en or ja; null if no text as filed is known
+    "ipc": "array<string>",
+    "applicant": "string",  # the first one, as is the firm
+    "firm": "string",
+    "examiner": "string",
+    "inventor_count": "int",
+    "drawing_sheets": "int",
+    "fields": "array<string>",  # the columns that a model may use and that are filled
+    "simulated": "boolean",
+    "key": "bigint",
+}
+
 # One row a record and property.
 CONVEYANCES = {
     "record_id": "string",  # reel/frame, as 33231/802; own/NUMBER for a user's own licence

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 from patent_spark.ingestion.documents import cited_patents, drop_non_grants, emit_documents
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
-from patent_spark.records.arrays import distinct_lists, flags, map_distinct
-from patent_spark.records.claims import count_claims
+from patent_spark.records.arrays import distinct_lists, flags
+from patent_spark.records.claims import claim_counts
 from patent_spark.records.numbers import application_ids, cpc_codes
 
 
@@ -19,7 +19,7 @@ def publications(rows: Rows) -> None:
     drop_non_grants(rows, numbers, grant_date)
     classified, codes = rows.items("cpc", "code")
     citations = cited_patents(*rows.items("citation", "publication_number"), len(rows))
-    claims = map_distinct(_english(rows, "claims_localized"), count_claims, pa.int32())
+    claims, independent = claim_counts(_english(rows, "claims_localized"))
     emit_documents(
         rows,
         numbers,
@@ -37,6 +37,7 @@ def publications(rows: Rows) -> None:
         assignees=pc.coalesce(rows.lists("assignee_harmonized", "name"), rows.lists("assignee")),
         inventors=pc.coalesce(rows.lists("inventor_harmonized", "name"), rows.lists("inventor")),
         claim_count=pc.coalesce(rows.counts("claim_count"), claims),
+        independent_claim_count=independent,
         simulated=pc.equal(rows.text("entity_status"), "simulated"),
         **(citations if rows.has("citation") else {}),
     )

@@ -38,7 +38,7 @@ class Encoder:
         self._vectors = load_file(folder / "vectors.safetensors")["vectors"].astype(np.float32)
 
     def encode(self, texts: pa.Array) -> np.ndarray:
-        rows, words = _words(texts)
+        rows, words = split_words(texts)
         columns = look_up(words, lambda word: self._index.get(word, -1))
         vectors = _term_frequencies(rows, columns, (len(texts), len(self._vectors))) @ self._vectors
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
@@ -49,7 +49,7 @@ def fit(texts: pa.Array, width: int | None, folder: Path) -> None:
     from sklearn.preprocessing import normalize
     from sklearn.utils.extmath import randomized_svd
 
-    rows, words = _words(texts)
+    rows, words = split_words(texts)
     index: defaultdict[str, int] = defaultdict(lambda: len(index))
     columns = look_up(words, lambda word: index[word] if word else -1)
     index["the"]  # a sample with no word at all still gives a vocabulary
@@ -67,7 +67,7 @@ def fit(texts: pa.Array, width: int | None, folder: Path) -> None:
     describe_encoder(folder, "lsa", vectors.shape[1])
 
 
-def _words(texts: pa.Array) -> tuple[np.ndarray, pa.Array]:
+def split_words(texts: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """The row of every word, and the words."""
     validity, offsets, data = texts.buffers()
     buffers = [validity, offsets, pa.py_buffer(data.to_pybytes().translate(FOLD))]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from patent_spark.records import numbers
-from patent_spark.records.claims import count_claims
+from patent_spark.records.claims import split_claims
 
 
 def one(function, value):
@@ -102,4 +102,4 @@ def test_any_text_gives_a_settled_number_or_none(texts):
     ],
 )
 def test_claims_are_counted_from_their_text(text, expected):
-    assert count_claims(text) == expected
+    assert len(split_claims(text)) == expected

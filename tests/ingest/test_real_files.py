@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
-from patent_spark.records.claims import count_claims
+from patent_spark.records.claims import split_claims
 from tests.ingest.helpers import picked, write
 
 
@@ -78,7 +78,7 @@ def test_claims_counted_from_text_agree_with_the_office(real_data):
     pairs = re.findall(r"<number-of-claims>(\d+).*?<claims id[^>]*>(.*?)</claims>", text, re.DOTALL)
     assert len(pairs) > 70
     for stated, claims in pairs:
-        assert count_claims(re.sub("<[^>]*>", "", claims)) == int(stated)
+        assert len(split_claims(re.sub("<[^>]*>", "", claims))) == int(stated)
 
 
 def test_search_exports(ingest, real_data):

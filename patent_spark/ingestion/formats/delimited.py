@@ -2,25 +2,27 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Input, Share, cut_off, record_blocks
 from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource, match_table
+from patent_spark.ingestion.source import TableSource, match_tables
 
 SEPARATORS = "\t,;|"
 MAX_TITLE_ROWS = 30
 # A row of one field. If the parser does not report it, an open quote has swallowed it.
 END_MARK = "\x1eend\x1e"
 BOUNDARY_WINDOW = 1 << 16
-BOUNDARY_TRIES = 500
+BOUNDARY_TRIES = 50
 
 
 @dataclass(frozen=True)
@@ -90,24 +92,23 @@ class DelimitedReader:
         ]
 
     def _last_boundary(self, data: bytes) -> int:
-        """A line break may be inside quotes. It is taken to be outside if whole rows follow.
+        """A line break may be inside quotes. It is outside if they pair up and whole rows follow.
 
-        Counting quotation marks would be upset by one `5" disk` in an unquoted field, so that is
-        left for rows too long to try. A wrong choice cannot pass unnoticed: the block before it
-        would end in an open quote.
+        One `5" disk` in an unquoted field upsets the count, and lines of prose may look like rows.
+        So where the two tests do not agree, the block is scanned from its start.
         """
         for start in islice(_line_starts_backwards(data), BOUNDARY_TRIES):
             following = data[start : start + BOUNDARY_WINDOW].decode(errors="replace")
             rows = csv.reader(io.StringIO(following, newline=""), delimiter=self.separator)
             widths = [len(row) for row in islice(rows, 3)]
             if len(widths) == 3 and widths[0] == widths[1] == len(self.headers):
-                return start
-        quotes, end = data.count(b'"'), len(data)
-        for start in _line_starts_backwards(data):
-            quotes, end = quotes - data.count(b'"', start, end), start
-            if quotes % 2 == 0:
-                return start
-        return 0
+                if np.count_nonzero(np.frombuffer(data, np.uint8, start) == ord('"')) % 2 == 0:
+                    return start
+                break
+        separator = re.escape(self.separator)
+        field = f'(?:"[^"]*+(?:""[^"]*+)*+"|(?!"))[^{separator}\n]*+'
+        rows_end = re.match(f"(?:(?:{field}{separator})*+{field}\n)*+".encode(), data)
+        return rows_end.end() if rows_end else 0
 
 
 def _line_starts_backwards(data: bytes) -> Iterator[int]:
@@ -135,9 +136,10 @@ def unique_headers(cells: list[str]) -> list[str]:
     ]
 
 
-def recognise(file: Input, head: bytes) -> DelimitedReader | None:
-    """A reader, if one of the first lines is a known header."""
+def recognise(file: Input, head: bytes) -> list[DelimitedReader]:
+    """The readers, if one of the first lines is a known header."""
     for cells, separator, offset in header_candidates(head):
-        if source := match_table(cells):
-            return DelimitedReader(file, source, unique_headers(cells), separator, offset)
-    return None
+        if sources := match_tables(cells):
+            headers = unique_headers(cells)
+            return [DelimitedReader(file, source, headers, separator, offset) for source in sources]
+    return []

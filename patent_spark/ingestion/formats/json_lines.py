@@ -31,26 +31,27 @@ class JsonLinesReader:
         with self.input.open_text() as stream:
             for data, is_last in record_blocks(self.input, stream, share, _last_line_start):
                 text = data.removeprefix(BOM_UTF8)
-                if not text.isascii():
-                    text.decode()
-                try:
-                    options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
-                    block = Block(pyarrow.json.read_json(pa.BufferReader(text), options))
-                except pa.ArrowInvalid:
-                    block = self._line_by_line(text)
+                block = parse_block(text, self.source)
                 if is_last and block.broken and text.endswith(block.broken[-1][1].encode()):
                     raise cut_off("its last line is no whole JSON object")
                 yield block
 
-    def _line_by_line(self, text: bytes) -> Block:
-        """For a block with a faulty line, or a field that is a number here and a string there."""
-        rows, broken = [], []
-        for line in filter(bytes.strip, text.splitlines()):
-            if (row := _parse(line)) is None:
-                broken.append(("not a JSON object", line.decode()))
-            else:
-                rows.append(row)
-        return Block(table_of(rows, self.source), broken)
+
+def parse_block(text: bytes, source: TableSource) -> Block:
+    """Whole lines as rows."""
+    if not text.isascii():
+        text.decode()
+    with suppress(pa.ArrowInvalid):
+        options = pyarrow.json.ReadOptions(use_threads=False, block_size=len(text) + 1)
+        return Block(pyarrow.json.read_json(pa.BufferReader(text), options))
+    # A line is faulty, or a field is a number here and a string there.
+    rows, broken = [], []
+    for line in filter(bytes.strip, text.splitlines()):
+        if (row := _parse(line)) is None:
+            broken.append(("not a JSON object", line.decode()))
+        else:
+            rows.append(row)
+    return Block(table_of(rows, source), broken)
 
 
 def table_of(rows: list[dict[str, Any]], source: TableSource) -> pa.Table:
@@ -63,8 +64,12 @@ def table_of(rows: list[dict[str, Any]], source: TableSource) -> pa.Table:
 def headers(file: Input) -> list[str]:
     """The field names of the first lines."""
     with file.open_text() as stream:
-        lines = stream.read(SAMPLE_BYTES).removeprefix(BOM_UTF8).splitlines()[:SAMPLE_LINES]
-    return list(dict.fromkeys(name for line in lines for name in _parse(line) or ()))
+        return field_names(stream.read(SAMPLE_BYTES).removeprefix(BOM_UTF8).splitlines())
+
+
+def field_names(lines: list[bytes]) -> list[str]:
+    """The distinct names in the first of some lines."""
+    return list(dict.fromkeys(name for line in lines[:SAMPLE_LINES] for name in _parse(line) or ()))
 
 
 def _parse(line: bytes) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ no entity to fetch or expand.
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html.entities import html5
 from typing import Any
 from xml.sax.saxutils import escape
@@ -27,6 +27,7 @@ CHARACTERS = {name.rstrip(";"): text for name, text in html5.items()} | {
     for place, name in enumerate(GREEK.split())
     for spell in (str.lower, str.upper)
 }
+JAPANESE_ENCODING = re.compile(rb"<\?xml[^>]*encoding=.(EUC-JP|Shift_JIS)", re.IGNORECASE)
 # Between two documents the USPTO may put a sequence listing, which is no record.
 DOCUMENT_END = re.compile(rb"</[\w.:-]+>\s*(?:<!--.*?-->\s*)*\Z", re.DOTALL)
 
@@ -74,7 +75,7 @@ class XmlReader:
         for tag, text in self._records(data):
             try:
                 parser = parsers[tag in self.source.sgml]
-                record = etree.fromstring(self._without_extras(text), parser)
+                record = etree.fromstring(self._without_extras(tag, text), parser)
             except etree.XMLSyntaxError as error:
                 if "depth" in str(error).lower():
                     raise UserError(
@@ -96,8 +97,8 @@ class XmlReader:
             end = data.rfind(closing, start.end(), limit)
             yield start[1].decode(), data[start.start() : end + len(closing) if end > 0 else limit]
 
-    def _without_extras(self, text: bytes) -> bytes:
-        for tag in self.source.omit:
+    def _without_extras(self, record: str, text: bytes) -> bytes:
+        for tag in self.source.omit.get(record, ()):
             if (end := text.rfind(closing := f"</{tag}>".encode())) < 0:
                 continue
             if start := re.search(f"<{tag}[\\s>]".encode(), text):
@@ -107,6 +108,9 @@ class XmlReader:
 
 def recognise(file: Input, head: bytes) -> XmlReader | None:
     """A reader, if the start of the file has a known record or envelope."""
+    if declared := JAPANESE_ENCODING.match(head):
+        encoding = "euc_jis_2004" if declared[1].upper() == b"EUC-JP" else "cp932"
+        file = replace(file, settings=file.settings.model_copy(update={"encoding": encoding}))
     for source in all_sources():
         if isinstance(source, XmlSource):
             enveloped = source.envelope and f"<{source.envelope}".encode() in head

@@ -1,0 +1,1 @@
+"""Will this application be granted: features, fitted models and scoring."""
