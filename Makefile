@@ -6,6 +6,7 @@ BIN := .venv/bin
 setup: .venv/.horovod
 	@$(PYTHON) patent_spark/platform/prerequisites.py
 	@$(BIN)/python -c "from patent_spark.platform.jars import delta_jars; delta_jars()"
+	@$(BIN)/python -m patent_spark.text.english_model
 
 .venv/.packages: requirements.txt setup.py
 	@command -v $(PYTHON) >/dev/null || \
@@ -25,6 +26,7 @@ demo: setup
 	@rm -rf demo
 	@$(BIN)/patent-spark simulate demo/corpus --config demo
 	@$(BIN)/patent-spark run demo/corpus --config demo --workspace demo/workspace
+	@$(BIN)/patent-spark patentability --config demo --workspace demo/workspace
 
 test: setup
 	$(BIN)/pytest
@@ -45,6 +47,7 @@ ship: setup
 	$(BIN)/uv venv --quiet --relocatable --python $(BIN)/python build/environment
 	$(BIN)/uv pip install --quiet --python build/environment -c requirements.txt dist/*.whl
 	cd build && environment/bin/patent-spark install-horovod
+	cd build && environment/bin/python -m patent_spark.text.english_model
 	tar -C build/environment -cf dist/environment.tar .
 	rm -rf build
 	$(BIN)/python -m patent_spark.platform.jars $(if $(S3),s3) > dist/jars.txt

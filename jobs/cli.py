@@ -27,6 +27,7 @@ class Job:
 
 
 PATHS = {"paths": {"nargs": "+", "metavar": "PATH", "help": "source files or folders"}}
+ANY_PATHS = {"paths": PATHS["paths"] | {"nargs": "*"}}
 FOLDER = {"folder": {"metavar": "DIR", "help": "a new or empty folder"}}
 PORTFOLIO = {
     "file": {"metavar": "FILE", "help": "a list of numbers, an export or a sheet of inventions"},
@@ -49,6 +50,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "promote": ("register the model that was best on validation as champion", {}),
     "score": ("score all live patents with the champion", {}),
     "rank": ("score a portfolio, with reasons, comparables and candidates", PORTFOLIO),
+    "patentability": ("ingest, then train and score: will an application be granted", ANY_PATHS),
     "kinds": ("show or override the kind given to conveyance texts", TEXTS),
     "retrain": ("the scheduled job: ingest, check, train, compare, promote and score", PATHS),
     "rollback": ("restore the previous champion and its scores", {}),

@@ -9,7 +9,7 @@ from training.licensing.registry import versions_trained_on
 from training.tracking import tracking
 
 # These grow a file at a time. The others are written whole, `features` in an order that matters.
-GROWING = ("patents", "conveyances", "publications", "rejects")
+GROWING = ("patents", "conveyances", "publications", "applications", "rejects")
 
 
 def run(job: Job) -> None:

@@ -4,8 +4,9 @@ from jobs.cli import Job, submit
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say, step
 from training.licensing.evaluation_stage import require_tracked
-from training.licensing.registry import crown, register
+from training.licensing.registry import register
 from training.licensing.retraining.memory import settle
+from training.registry import crown
 from training.tracking import tracking
 
 

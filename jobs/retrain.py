@@ -10,6 +10,7 @@ from jobs import ingest
 from jobs.cli import Job, submit
 from patent_spark.errors import Busy, Refused, one_line
 from patent_spark.licensing.study import model_name
+from patent_spark.patentability.freshness import scores_are_current
 from patent_spark.platform.console import say, stage
 from patent_spark.platform.files import write_json
 from patent_spark.platform.lock import locked
@@ -36,10 +37,40 @@ def run(job: Job) -> None:
 
 
 def _retrain(job: Job, summary: dict[str, Any]) -> None:
-    workspace, settings = job.workspace, job.settings
-    check_model_names(settings.train.models)
+    workspace = job.workspace
+    check_model_names(job.settings.train.models)
     with stage("ingest"):
         ingest.run(job)
+    has_scores = scores_are_current(workspace) is not None
+    if has_scores and not workspace.table("conveyances").row_count():  # nothing to license from
+        _update_patentability(job, summary)
+        summary["outcome"] = summary["patentability"]["outcome"]
+        return
+    refusal = None
+    try:
+        _retrain_licensing(job, summary)
+    except Refused as error:  # says nothing against the applications
+        refusal = error
+    if has_scores:
+        _update_patentability(job, summary)
+    if refusal:
+        raise refusal
+
+
+def _update_patentability(job: Job, summary: dict[str, Any]) -> None:
+    if scores_are_current(job.workspace):
+        summary["patentability"] = {"outcome": "unchanged"}
+        return
+    from training.patentability.stage import update_patentability
+
+    with stage("patentability"):
+        metrics = update_patentability(job.workspace, job.settings)
+    shown = ("simulated", "chosen_model", "registered_versions", "summary")
+    summary["patentability"] = {"outcome": "promoted"} | {name: metrics[name] for name in shown}
+
+
+def _retrain_licensing(job: Job, summary: dict[str, Any]) -> None:
+    workspace, settings = job.workspace, job.settings
     if last_settled(workspace, summary["model"]).get("identity") == data_identity(workspace):
         summary |= {"outcome": "unchanged", "reasons": ["No patent or conveyance has changed."]}
         return

@@ -5,8 +5,8 @@ from patent_spark.errors import UserError
 from patent_spark.licensing.study import model_name
 from patent_spark.platform.console import say
 from training.licensing.champion_scores import restore_scores, score_with
-from training.licensing.registry import CHAMPION, REPLACED, champion_version
 from training.licensing.retraining.memory import hold
+from training.registry import CHAMPION, REPLACED, champion_version
 from training.tracking import tracking
 
 

@@ -7,7 +7,7 @@ from patent_spark.licensing.labels.funnel import require_enough_events
 from patent_spark.licensing.study import model_name, report_folder
 from patent_spark.platform.console import say, short_path, stage
 from patent_spark.platform.lineage import pin
-from training.licensing.registry import CHAMPION
+from training.registry import CHAMPION
 
 
 def run(job: Job) -> None:

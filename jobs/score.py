@@ -4,7 +4,7 @@ from jobs.cli import Job, submit
 from patent_spark.errors import UserError
 from patent_spark.platform.console import say
 from training.licensing.champion_scores import labelled_model_name, score_with
-from training.licensing.registry import champion_version
+from training.registry import champion_version
 from training.tracking import tracking
 
 

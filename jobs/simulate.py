@@ -6,6 +6,7 @@ from jobs.cli import Job, submit
 from patent_spark.errors import UserError
 from patent_spark.platform.console import say, step
 from patent_spark.platform.files import new_folder
+from patent_spark.simulation.applications import write_applications
 from patent_spark.simulation.corpus import write_corpus
 
 
@@ -15,10 +16,13 @@ def run(job: Job) -> None:
         raise UserError(f"{folder} is not empty. Give a new or empty folder, or delete this one.")
     with step(f"Simulating {settings.patents:,} patents"), new_folder(folder) as partial:
         records = write_corpus(partial, settings)
+        write_applications(partial / "applications.parquet", settings)
     say(
         f"Wrote {settings.patents:,} simulated patents and {records:,} records to "
         f"{job.arguments.folder}, with their true probabilities in truth.parquet."
     )
+    if settings.applications:
+        say(f"Wrote {settings.applications:,} simulated applications to applications.parquet.")
 
 
 if __name__ == "__main__":

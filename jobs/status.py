@@ -7,6 +7,9 @@ from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
 from patent_spark.licensing.labels.funnel import labels_heading, split_rows
 from patent_spark.licensing.study import Study, report_folder
+from patent_spark.patentability import catalogue
+from patent_spark.patentability.freshness import scores_are_current
+from patent_spark.patentability.outcomes import count_outcomes, outcomes_line
 from patent_spark.platform.console import say, say_table, short_path
 from patent_spark.platform.lineage import pin, require_current
 from patent_spark.platform.workspace import Workspace
@@ -21,6 +24,10 @@ def run(job: Job) -> None:
     say(f"Workspace {workspace.root}")
     _tables(workspace)
     held = holdings(workspace)
+    if workspace.table("applications").exists():
+        _patentability(workspace)
+        if not held["holds"]:
+            return
     say(f"Holds: {', '.join(held['holds']) or 'nothing'} (from {held['files']:,} files)")
     say(f"Lacks: {', '.join(held['lacks']) or 'nothing'}")
     _labels(workspace)
@@ -54,6 +61,17 @@ def _models(workspace: Workspace) -> None:
             f"Scores: probabilities of a recorded event from {about['as_of']}, by version "
             f"{about['model_version']} of {about['model_name']} ({about['model']})"
         )
+
+
+def _patentability(workspace: Workspace) -> None:
+    counts = count_outcomes(workspace.table("applications"))
+    say(outcomes_line(counts))
+    if scores := workspace.table("patentability").last_commit():
+        report = short_path(catalogue.report_folder(workspace.root) / "report.html")
+        state = "up to date" if scores_are_current(workspace) else "out of date"
+        say(f"Patentability: {state}; chosen model: {scores.stamp['chosen_model']}; see {report}")
+    if counts["labelled"] and not scores_are_current(workspace):
+        say("To score the applications, run `patent-spark patentability`.")
 
 
 def _next_step(workspace: Workspace) -> str:

@@ -5,7 +5,8 @@ RUN apt-get update \
 COPY . /source
 RUN python -m venv /opt/venv \
     && /opt/venv/bin/pip install --no-cache-dir -c /source/requirements.txt /source \
-    && /opt/venv/bin/patent-spark install-horovod
+    && /opt/venv/bin/patent-spark install-horovod \
+    && /opt/venv/bin/python -m patent_spark.text.english_model
 ENV PATENT_SPARK_CACHE=/opt/cache
 RUN /opt/venv/bin/python -m patent_spark.platform.jars s3
 

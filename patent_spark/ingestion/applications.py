@@ -16,9 +16,12 @@ from patent_spark.ingestion.rows import Mask, Rows
 from patent_spark.records import schemas
 from patent_spark.records.applications import (
     GRANTED,
+    MODEL_FIELDS,
+    PARTIES,
     PENDING,
     REJECTED,
     SETTLING_YEARS,
+    TEXTS,
     UNKNOWN,
     UNSETTLED,
     application_keys,
@@ -28,10 +31,6 @@ from patent_spark.records.arrays import as_lists, as_text, flags, map_distinct, 
 from patent_spark.text.language import languages
 
 EXPORT_DATES = "export_dates"  # a part whose keys are days that an export is known to have reached
-TEXTS = ("title", "abstract", "claims", "description")
-PARTIES = ("applicant", "firm", "examiner")
-# What a model may be given. The examiner is not among them.
-MODEL_FIELDS = (*TEXTS, "ipc", "applicant", "firm", "inventor_count", "drawing_sheets")
 
 
 def emit_filed(rows: Rows, ids: pa.Array, where: Mask | None = None, **columns: pa.Array) -> None:
@@ -52,9 +51,7 @@ def emit_outcomes(rows: Rows, ids: pa.Array, outcomes: pa.Array, **columns: pa.A
     emit_filed(rows, ids, reported=final, pending=only(pending, pending), **columns)
 
 
-def emit_grants(
-    rows: Rows, ids: pa.Array, where: Mask, title: pa.Array, **dates: pa.Array
-) -> None:
+def emit_grants(rows: Rows, ids: pa.Array, where: Mask, title: pa.Array, **dates: pa.Array) -> None:
     """From the publication of a grant, whose text has been through examination."""
     emit_filed(rows, ids, where, published=pa.repeat(True, len(rows)), later_title=title, **dates)
 
@@ -87,7 +84,11 @@ def export_days(ledger: Ledger) -> dict[int, int]:
 
 
 def _is_given(merged: pa.Table, name: str) -> np.ndarray:
-    return flags(merged[name].is_valid()) if name in merged.column_names else np.zeros(len(merged), bool)
+    return (
+        flags(merged[name].is_valid())
+        if name in merged.column_names
+        else np.zeros(len(merged), bool)
+    )
 
 
 def _with_export_dates(facts: Facts, context: Context) -> Facts:

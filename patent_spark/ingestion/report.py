@@ -2,7 +2,7 @@
 
 from patent_spark.ingestion.intake import Intake
 from patent_spark.ingestion.summary import by_source, holdings
-from patent_spark.patentability.outcomes import count_outcomes, label_notes
+from patent_spark.patentability.outcomes import count_outcomes, label_notes, outcomes_line
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
@@ -52,19 +52,11 @@ def say_tables(workspace: Workspace) -> None:
         if count := _noted_rows(tables[name]):
             say(f"  {count:,} {meaning} (column date_note).")
     if "applications" in tables:
-        say_outcomes(tables["applications"])
+        counts = count_outcomes(tables["applications"])
+        say("\n  ".join([outcomes_line(counts), *label_notes(counts)]))
     held = holdings(workspace)
     if held["lacks"] and (held["holds"] or "applications" not in tables):
         say(f"Not supplied yet: {', '.join(held['lacks'])}.")
-
-
-def say_outcomes(applications: Table) -> None:
-    """How many applications have each outcome, and why some have no label."""
-    counts = count_outcomes(applications)
-    outcomes = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts["outcomes"].items())
-    say(f"Applications: {outcomes}; {counts['labelled']:,} labelled")
-    for sentence in label_notes(counts):
-        say(f"  {sentence}")
 
 
 def _noted_rows(table: Table) -> int:

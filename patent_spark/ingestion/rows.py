@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from patent_spark.errors import UserError
 from patent_spark.platform.arrays import list_items, whole
 from patent_spark.records import numbers
+from patent_spark.records.applications import MAX_TEXT_CHARACTERS
 from patent_spark.records.arrays import (
     as_lists,
     as_text,
@@ -26,7 +27,6 @@ from patent_spark.records.arrays import (
 from patent_spark.records.dates import FIRST_PATENT, parse_dates, plausible
 
 MAX_FIELD_BYTES = 1 << 20
-MAX_PROSE_CHARACTERS = 8_000_000
 Mask: TypeAlias = pa.Array | np.ndarray
 
 
@@ -97,11 +97,11 @@ class Rows:
             owners, items = self.items(name)
             column = pc.binary_join(as_lists(owners, as_text(items).fill_null(""), len(self)), "\n")
         text = _without_null_marks(as_text(column))
-        if (pc.max(pc.binary_length(text)).as_py() or 0) <= MAX_PROSE_CHARACTERS:
+        if (pc.max(pc.binary_length(text)).as_py() or 0) <= MAX_TEXT_CHARACTERS:
             return text
-        too_long = pc.greater(pc.utf8_length(text), MAX_PROSE_CHARACTERS)
-        self.note(too_long, f"{name} cut to {MAX_PROSE_CHARACTERS:,} characters")
-        return pc.utf8_slice_codeunits(text, 0, MAX_PROSE_CHARACTERS)
+        too_long = pc.greater(pc.utf8_length(text), MAX_TEXT_CHARACTERS)
+        self.note(too_long, f"{name} cut to {MAX_TEXT_CHARACTERS:,} characters")
+        return pc.utf8_slice_codeunits(text, 0, MAX_TEXT_CHARACTERS)
 
     def items(self, name: str, part: str | None = None) -> tuple[np.ndarray, pa.Array]:
         """The row of each item of a list column, and the items or one of their fields."""

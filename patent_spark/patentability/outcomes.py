@@ -35,6 +35,13 @@ def count_outcomes(applications: Table, version: int | None = None) -> dict[str,
     }
 
 
+def outcomes_line(counts: Mapping[str, Any]) -> str:
+    """The counts as one line for the terminal."""
+    each = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts["outcomes"].items())
+    heading = "Simulated applications" if counts["simulated"] else "Applications"
+    return f"{heading}: {each}; {counts['labelled']:,} labelled"
+
+
 def label_notes(counts: Mapping[str, Any]) -> list[str]:
     """What a reader of any score must know about the labels."""
     notes = []

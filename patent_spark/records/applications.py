@@ -10,8 +10,19 @@ from xxhash import xxh3_64_intdigest
 from patent_spark.records import numbers
 from patent_spark.records.arrays import as_text, map_distinct, only
 
+TEXTS = ("title", "abstract", "claims", "description")
+PARTIES = ("applicant", "firm", "examiner")
+# What a model may be given. The examiner is not among them.
+MODEL_FIELDS = (*TEXTS, "ipc", "applicant", "firm", "inventor_count", "drawing_sheets")
+MAX_TEXT_CHARACTERS = 8_000_000
+
 GRANTED, REJECTED, PENDING, UNKNOWN = "granted", "rejected", "pending", "unknown"
-ALLOWED, WITHDRAWN, NEVER_EXAMINED, UNSETTLED = "allowed", "withdrawn", "never_examined", "unsettled"
+ALLOWED, WITHDRAWN, NEVER_EXAMINED, UNSETTLED = (
+    "allowed",
+    "withdrawn",
+    "never_examined",
+    "unsettled",
+)
 OUTCOMES = {
     GRANTED: "Granted",
     REJECTED: "Rejected, or abandoned in examination",
@@ -73,7 +84,7 @@ def _japanese_id(text: str) -> str | None:
     compact = re.sub(r"\s", "", unicodedata.normalize("NFKC", text).upper())
     compact = re.sub("[/\u2010-\u2015\u2212ー]", "-", compact).replace("JP-", "JP")
     match = JAPANESE.fullmatch(compact)
-    # Without a prefix, only the office's full form is taken for Japanese: `2019-12` may be a docket.
+    # Without a prefix, only the office's full form is Japanese: `2019-12` may be a docket.
     if not match or not (compact.startswith(("JP", "特願")) or re.search(r"\d{6}$", compact)):
         return None
     if match["era"] and compact[0] in "SHR":

@@ -26,7 +26,10 @@ MAX_NUMBERS_SKIPPED = 50
 PARAGRAPH_END = re.compile(r"(?<=[.。])\s*\n\s*")
 
 UP_TO = r"(?:-|[\u2010-\u2015\u2212]|~|〜|to\b|through\b|thru\b|乃至|ないし|から)"
-ALSO = r"(?:,|、|and/or\b|or\b|and\b|及び/又は|又は|または|及び|および|若しくは|もしくは|或いは|あるいは)"
+ALSO = (
+    r"(?:,|、|and/or\b|or\b|and\b|及び/又は|又は|または|及び|および"
+    r"|若しくは|もしくは|或いは|あるいは)"
+)
 CLAIM = r"(?:claims?\s*(?:nos?\.?\s*)?|請求項\s*第?)"
 # `claim 1, 2-propanol` and `claim 1, 2.5 mm` refer to claim 1 alone.
 FURTHER = rf"項?\s*(?:{UP_TO}|(?:{ALSO}\s*)+)\s*{CLAIM}?\d{{1,4}}(?![\d%]|[.,]\d|-[a-z])"
@@ -57,7 +60,8 @@ def is_cancelled(claims: pa.Array) -> pa.Array:
 
 def claim_tree(text: str) -> list[Claim]:
     """The claims that stand in an English or Japanese text that holds them all."""
-    claims, standing = [], set()
+    claims: list[Claim] = []
+    standing: set[int] = set()
     for number, own in split_claims(text):
         references = references_of(own, number)
         claims.append(Claim(number, tuple(sorted(standing & set(references))), own, references))
@@ -146,7 +150,9 @@ def _numbered_starts(text: str) -> list[tuple[int, int]]:
             start, before = start - len(before.split()[-1]) - 1, "."
         mark = before.rstrip(" \t\xa0")[-1:]
         opens = OPENING.match(text, match.end()) is not None
-        is_step = mark != "." and bool(starts) and text[match.end() : match.end() + 2].strip().islower()
+        is_step = (
+            mark != "." and bool(starts) and text[match.end() : match.end() + 2].strip().islower()
+        )
         if mark in ("", "\n", "\r", ".", "。", ":", ")"):
             in_brackets = match[0].endswith((")", ":")) and mark not in ("", "\n")
             found = opens or not (skipped or is_step or in_brackets)

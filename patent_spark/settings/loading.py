@@ -13,7 +13,7 @@ from patent_spark.errors import UserError, without_secrets
 from patent_spark.settings.sections import Settings
 
 MAX_PROFILE_BYTES = 1 << 20
-CASE_MATTERS = ("text.encoder",)
+CASE_MATTERS = ("text.encoder", "patentability.encoder")
 
 
 def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> Settings:

@@ -1,9 +1,8 @@
 """Every setting with its default. `docs/settings.md` explains them."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
-    BeforeValidator,
     Field,
     NonNegativeFloat,
     NonNegativeInt,
@@ -13,7 +12,8 @@ from pydantic import (
 )
 
 from patent_spark.settings.ingest import IngestSettings
-from patent_spark.settings.section import Day, Section
+from patent_spark.settings.patentability import PatentabilitySettings
+from patent_spark.settings.section import Day, Listed, Section
 
 Event = Literal[
     "commercial_license",
@@ -23,17 +23,8 @@ Event = Literal[
     "sale",
     "security_interest",
 ]
+Effect = Literal["structural", "tfidf", "syntactic", "word_age", "parties"]
 Share = Annotated[float, Field(ge=0, lt=1)]
-
-
-def _listed(value: object) -> object:
-    """`a,b` on a command line means `[a, b]`."""
-    if isinstance(value, str):
-        return [item.strip() for item in value.split(",") if item.strip()]
-    return [value] if isinstance(value, int | float) else value
-
-
-Listed = BeforeValidator(_listed)
 Widths = Annotated[tuple[PositiveInt, ...], Listed]
 
 
@@ -201,6 +192,18 @@ class SimulateSettings(Section):
     license_rate: Annotated[float, Field(gt=0, le=0.3)] = 0.04
     drift: Annotated[float, Field(ge=0, le=3)] = 0.0
     layout: Literal["patentsview", "bigquery"] = "patentsview"
+    applications: int = Field(
+        default=0, ge=0, le=10_000_000, description="Applications to write as well"
+    )
+    effects: Annotated[tuple[Effect, ...], Listed] = Field(
+        default=get_args(Effect),
+        description="What decides their outcomes: any of `structural`, `tfidf`, `syntactic`, "
+        "`word_age` and `parties`",
+    )
+    shuffle_outcomes: bool = Field(default=False, description="Deal their outcomes out at random")
+    application_length: Literal["short", "realistic"] = Field(
+        default="short", description="`short`, or `realistic` for about 80 kB of text each"
+    )
 
 
 class Settings(Section):
@@ -219,6 +222,7 @@ class Settings(Section):
     train: TrainSettings = TrainSettings()
     evaluate: EvaluateSettings = EvaluateSettings()
     answers: AnswerSettings = AnswerSettings()
+    patentability: PatentabilitySettings = PatentabilitySettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
     retrain: RetrainSettings = RetrainSettings()
     maintain: MaintainSettings = MaintainSettings()

@@ -3,10 +3,10 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.applications import TEXTS, emit_outcomes
+from patent_spark.ingestion.applications import emit_outcomes
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
-from patent_spark.records.applications import GRANTED, PENDING, REJECTED
+from patent_spark.records.applications import GRANTED, PENDING, REJECTED, TEXTS
 from patent_spark.records.arrays import as_lists, map_distinct
 from patent_spark.records.numbers import application_ids
 

@@ -6,14 +6,24 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.applications import TEXTS, emit_filed, emit_grants
+from patent_spark.ingestion.applications import emit_filed, emit_grants
 from patent_spark.ingestion.formats.xml_records import text_of
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, XmlSource
-from patent_spark.records.applications import application_ids
+from patent_spark.records.applications import TEXTS, application_ids
 from patent_spark.records.arrays import flags
 
-OTHERS = ("kind", "number", "filed", "registered", "ipc", "applicant", "firm", "inventors", "figures")
+OTHERS = (
+    "kind",
+    "number",
+    "filed",
+    "registered",
+    "ipc",
+    "applicant",
+    "firm",
+    "inventors",
+    "figures",
+)
 SCHEMA = pa.schema(dict.fromkeys((*TEXTS, *OTHERS), pa.string()))
 ST96_RECORDS = (
     "jppat:UnexaminedPatentPublication",

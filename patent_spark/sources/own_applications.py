@@ -6,10 +6,11 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.applications import PARTIES, TEXTS, emit_filed, emit_outcomes
+from patent_spark.ingestion.applications import emit_filed, emit_outcomes
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records import applications as words
+from patent_spark.records.applications import PARTIES, TEXTS
 from patent_spark.records.arrays import map_distinct
 
 SPELLINGS = {
@@ -20,7 +21,8 @@ SPELLINGS = {
     words.PENDING: "pending, open, filed, published, in examination, under examination, "
     "on appeal, 審査中, 審査請求前, 査定不服",
     words.WITHDRAWN: "withdrawn, 取下げ",
-    words.NEVER_EXAMINED: "never examined, not examined, unexamined, deemed withdrawn, みなし取下げ",
+    words.NEVER_EXAMINED: "never examined, not examined, unexamined, deemed withdrawn, "
+    "みなし取下げ",
     words.UNKNOWN: "unknown, unsettled",
 }
 OUTCOME_OF = {word: outcome for outcome, all in SPELLINGS.items() for word in all.split(", ")}

@@ -41,7 +41,9 @@ def application_data(rows: Rows) -> None:
     # The date of a grant's status may be that of its expiry.
     ended = only(rows.dates("appl_status_date", "status date"), pc.equal(outcomes, words.REJECTED))
     names = rows.joined("examiner_name_first", "examiner_name_last")
-    turned = pc.replace_substring_regex(rows.text("examiner_full_name"), r"^(.+), *(\S+).*", r"\2 \1")
+    turned = pc.replace_substring_regex(
+        rows.text("examiner_full_name"), r"^(.+), *(\S+).*", r"\2 \1"
+    )
     examiner = pc.coalesce(names, turned)
     emit_outcomes(
         rows,

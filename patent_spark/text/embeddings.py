@@ -1,23 +1,22 @@
 """Embeds each text once in Spark, keyed by its hash and the encoder."""
 
 import hashlib
-import time
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from patent_spark.platform.arrays import whole
-from patent_spark.platform.console import progress, step
+from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder
 from patent_spark.platform.storage import remove_folder
 from patent_spark.platform.tables import Table, session_settings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TextSettings
 from patent_spark.text import lsa
+from patent_spark.text.cache import TextCache
 from patent_spark.text.encoder import Encoder, embed, load_encoder
 
 TEXTS_AT_ONCE = 2_500
@@ -51,47 +50,17 @@ def stable_sample(rows: DataFrame, key: str, size: int) -> DataFrame:
     return rows.orderBy(F.xxhash64(key), key).limit(size)
 
 
-def text_hash(column: str) -> Column:
-    """The key of a text in the cache."""
-    return F.xxhash64(column).alias("text_hash")
-
-
 def embed_new_texts(
     workspace: Workspace, encoder: Path, rows: DataFrame, column: str, round_seconds: float
 ) -> None:
     """Add to the cache those texts in `column` that it lacks, with a commit after each round."""
-    texts = rows.where(F.col(column).isNotNull()).select(
-        text_hash(column), F.col(column).alias("text")
-    )
+
+    def vectors(texts: pa.Array) -> dict[str, pa.Array]:
+        return {"embedding": embed(_worker_encoder(encoder), texts)}
+
+    cache = TextCache(_cache(workspace, encoder.name), vectors, "embedding binary", TEXTS_AT_ONCE)
     with step("Embedding new texts"), session_settings(workspace.spark, VECTOR_FILES):
-        while left := _embed_for(round_seconds, _cache(workspace, encoder.name), encoder, texts):
-            progress(f"    {left:,} texts to go")
-
-
-def _embed_for(seconds: float, cache: Table, encoder: Path, texts: DataFrame) -> int:
-    """Embed until the time is up, and return how many texts were put off."""
-    spark = texts.sparkSession
-    if cache.exists():
-        texts = texts.join(cache.read(spark), "text_hash", "left_anti")
-    put_off, deadline = spark.sparkContext.accumulator(0), time.time() + seconds
-
-    def embed_batches(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        starts = (
-            (batch, start) for batch in batches for start in range(0, len(batch), TEXTS_AT_ONCE)
-        )
-        for index, (batch, start) in enumerate(starts):
-            part = batch.slice(start, TEXTS_AT_ONCE)
-            if index and time.time() > deadline:  # every task does some, so every round gains
-                put_off.add(len(part))
-                continue
-            vectors = embed(_worker_encoder(encoder), part["text"])
-            yield pa.record_batch({"text_hash": part["text_hash"], "embedding": vectors})
-
-    # An explicit count: Spark would merge small partitions, though each may be hours of work.
-    tasks = 4 * spark.sparkContext.defaultParallelism
-    new = texts.repartition(tasks, "text_hash").dropDuplicates(["text_hash"])
-    cache.append(new.mapInArrow(embed_batches, "text_hash long, embedding binary"), {})
-    return put_off.value
+        cache.fill(rows, column, round_seconds)
 
 
 def with_embeddings(workspace: Workspace, encoder: Path | None, rows: DataFrame) -> DataFrame:

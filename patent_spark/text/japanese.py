@@ -16,4 +16,6 @@ def morphemes(text: str) -> list[Any]:
         from sudachipy import Dictionary
 
         _own.tokenizer = Dictionary().create("C")
-    return [unit for piece in pieces(text, MAX_CHARACTERS) for unit in _own.tokenizer.tokenize(piece)]
+    return [
+        unit for piece in pieces(text, MAX_CHARACTERS) for unit in _own.tokenizer.tokenize(piece)
+    ]

@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Iterable, Iterator
 from functools import cache
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import Any
 
@@ -16,6 +17,11 @@ UNUSED = ("tagger", "morphologizer", "senter", "attribute_ruler", "lemmatizer", 
 UNUSED_BY_GINZA = ("compound_splitter", "bunsetu_recognizer")
 BATCH_TOKENS = 1_500  # larger batches leave the processor's cache
 _loading = threading.Lock()
+
+
+def model_versions() -> list[str]:
+    """What a parse depends on besides the text."""
+    return [english_model.RELEASE, *map(version, ("spacy", "ja-ginza", "sudachidict-core"))]
 
 
 def parse(texts: Iterable[str], language: str) -> Iterator[Any]:

@@ -3,17 +3,15 @@
 import shutil
 import tempfile
 from collections import defaultdict
-from importlib.metadata import packages_distributions, version
+from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
-import mlflow
 import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
-import patent_spark
 from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.study import Study, model_folder, model_name
@@ -21,12 +19,11 @@ from patent_spark.platform.files import is_finished, new_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import PATENTS
 from patent_spark.settings import Settings
+from training.registry import TRANSFORMER_REQUIREMENTS, add_version, log_model, version_of_run
 from training.tracking import Tracker, tracking
 
-CHAMPION = "champion"
-REPLACED = "replaced_version"  # a tag
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "torch", "xxhash")
-TRANSFORMER_REQUIREMENTS = ("pydantic", "pyyaml", "sentence-transformers", "transformers")
+
 
 # Every column may be missing or null. MLflow's exact types would refuse the frames that users
 # really have: counts as floats with gaps, lists as arrays, dates as text.
@@ -46,19 +43,11 @@ EXAMPLE = {
 }
 
 
-def champion_version(tracker: Tracker, name: str) -> Any:
-    """The version that has the alias, or None."""
-    models = tracker.client.search_registered_models(f"name = '{name}'")
-    if not models or CHAMPION not in models[0].aliases:
-        return None
-    return tracker.client.get_model_version_by_alias(name, CHAMPION)
-
-
 def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
     """The version that holds the study's best model. A second call registers nothing new."""
     name, run_id = model_name(study.settings["label.event"]), study.models[study.best]["run_id"]
-    if existing := tracker.client.search_model_versions(f"name = '{name}' AND run_id = '{run_id}'"):
-        return existing[0]
+    if existing := version_of_run(tracker, name, run_id):
+        return existing
     facts = study.stamp["facts"]
     about = {
         "model": study.best,
@@ -70,20 +59,8 @@ def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
         "meaning": "probabilities of a recorded event",
     }
     source = _log_model(workspace, tracker, study, run_id, about)
-    if not tracker.client.search_registered_models(f"name = '{name}'"):
-        description = "The probability of a recorded event within 1, 3 and 5 years."
-        tracker.client.create_registered_model(name, description=description)
-    return tracker.client.create_model_version(name, source, run_id, tags=about)
-
-
-def crown(tracker: Tracker, version: Any) -> None:
-    """Make `version` the champion, and note on it which one `rollback` returns to."""
-    former = champion_version(tracker, version.name)
-    if former and str(former.version) != str(version.version):
-        tracker.client.set_model_version_tag(
-            version.name, version.version, REPLACED, former.version
-        )
-    tracker.client.set_registered_model_alias(version.name, CHAMPION, version.version)
+    meaning = "The probability of a recorded event within 1, 3 and 5 years."
+    return add_version(tracker, name, source, run_id, about, meaning)
 
 
 def versions_trained_on(tracker: Tracker, workspace: Workspace) -> defaultdict[str, set[int]]:
@@ -143,15 +120,7 @@ def _log_model(
         encoder_folder = workspace.root / "encoders" / encoder if encoder else None
         model = model_folder(workspace, study.stamp, study.best)
         predictor.write_bundle(bundle, model, featuriser, encoder_folder, history, about)
-        mlflow.pyfunc.save_model(
-            Path(scratch, "model"),
-            loader_module=predictor.__name__,
-            data_path=str(bundle),
-            code_paths=list(patent_spark.__path__),
-            signature=SIGNATURE,
-            input_example=pd.DataFrame([EXAMPLE]),
-            pip_requirements=[f"{name}=={version(name).partition('+')[0]}" for name in needs],
-            metadata=about,
+        example = pd.DataFrame([EXAMPLE])
+        return log_model(
+            tracker, run_id, "model", predictor, bundle, SIGNATURE, needs, about, example
         )
-        tracker.client.log_artifacts(run_id, str(Path(scratch, "model")), "model")
-    return f"{tracker.client.get_run(run_id).info.artifact_uri}/model"

@@ -9,7 +9,13 @@ from pathlib import PurePath
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats import json_lines
-from patent_spark.ingestion.formats.streams import BLOCK_BYTES, MAX_RECORD_BYTES, Input, Share, cut_off
+from patent_spark.ingestion.formats.streams import (
+    BLOCK_BYTES,
+    MAX_RECORD_BYTES,
+    Input,
+    Share,
+    cut_off,
+)
 from patent_spark.ingestion.rows import Block
 from patent_spark.ingestion.source import TableSource
 
@@ -44,7 +50,9 @@ def _line_blocks(file: Input) -> Iterator[list[bytes]]:
     lines, size = [], 0
     for content in _documents(file):
         if len(content) > MAX_RECORD_BYTES:
-            raise UserError("it has a record of more than 256 MiB. Check that it is the right file.")
+            raise UserError(
+                "it has a record of more than 256 MiB. Check that it is the right file."
+            )
         lines.append(content.removeprefix(BOM_UTF8).replace(b"\n", b" ").replace(b"\r", b" "))
         if (size := size + len(content)) > BLOCK_BYTES:
             yield lines

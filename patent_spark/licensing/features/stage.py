@@ -24,12 +24,12 @@ from patent_spark.platform.tables import Commit, session_settings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import ddl
 from patent_spark.settings import Settings
+from patent_spark.text.cache import text_hash
 from patent_spark.text.embeddings import (
     VECTOR_FILES,
     embed_new_texts,
     forget_other_fitted_encoders,
     prepare_encoder,
-    text_hash,
     with_embeddings,
 )
 

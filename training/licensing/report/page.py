@@ -5,7 +5,6 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from patent_spark.licensing.horizons import YEAR_DAYS
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
@@ -15,6 +14,7 @@ from patent_spark.platform.workspace import Workspace
 from training.licensing.evaluation import PERCENTS
 from training.licensing.report import plots, words
 from training.licensing.training_stage import training_summary
+from training.plots import STYLE, as_svg, templates
 
 LICENCE_KINDS = {
     "commercial_license": "Commercial licence",
@@ -35,7 +35,7 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
     history = [
         e for m in study.models for e in training_summary(workspace, study.stamp, m)["history"]
     ]
-    with matplotlib.rc_context(plots.STYLE):
+    with matplotlib.rc_context(STYLE):
         figures = {
             "years": plots.by_year(years, event),
             "timing": plots.timing(event, days, splits, metrics["origin"]),
@@ -45,23 +45,23 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
         if horizons:
             figures["recall"] = plots.recall_curves(metrics, horizons)
             figures["calibration"] = plots.calibration(metrics, horizons)
-        svg = {name: plots.as_svg(figure) for name, figure in figures.items()}
-    templates = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined
-    )
-    templates.filters["count"] = "{:,}".format
-    return templates.get_template("report.html").render(
-        m=metrics,
-        words=words,
-        event=EVENT_WORDS[metrics["event"]],
-        horizon=words.headline_horizon(metrics) or "3y",
-        percents=PERCENTS,
-        funnel=funnel_rows(metrics["data"]),
-        splits=split_rows(metrics["data"]),
-        quartiles=np.quantile(days[event], [0.25, 0.5, 0.75]) / YEAR_DAYS,
-        licence_kinds=_licence_kinds(workspace),
-        settings=study.settings,
-        svg=svg,
+        svg = {name: as_svg(figure) for name, figure in figures.items()}
+    return (
+        templates(str(__package__))
+        .get_template("report.html")
+        .render(
+            m=metrics,
+            words=words,
+            event=EVENT_WORDS[metrics["event"]],
+            horizon=words.headline_horizon(metrics) or "3y",
+            percents=PERCENTS,
+            funnel=funnel_rows(metrics["data"]),
+            splits=split_rows(metrics["data"]),
+            quartiles=np.quantile(days[event], [0.25, 0.5, 0.75]) / YEAR_DAYS,
+            licence_kinds=_licence_kinds(workspace),
+            settings=study.settings,
+            svg=svg,
+        )
     )
 
 

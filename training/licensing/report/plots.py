@@ -1,45 +1,30 @@
 """The report's plots, as SVG text."""
 
-import io
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from cycler import cycler
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from patent_spark.licensing.horizons import YEAR_DAYS
 from training.licensing.evaluation import PERCENTS
 from training.licensing.report.words import YEARS, title
 from training.metrics.censored import kaplan_meier
-
-# Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9")
-GREY = "#6b7280"
-STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "report",
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.prop_cycle": cycler(color=COLOURS),
-    "legend.frameon": False,
-}
+from training.plots import COLOURS, GREY, as_percent, legend_below, side_by_side
 
 
 def by_year(years: np.ndarray, event: np.ndarray) -> Figure:
     """Patents granted, and the share of them with the event, by grant year."""
-    figure, (volume, ratio) = _panels(2)
+    figure, (volume, ratio) = side_by_side(2)
     labels, index, counts = np.unique(years, return_inverse=True, return_counts=True)
     volume.bar(labels, counts)
     volume.set(title="Patents at risk", xlabel="Grant year")
     volume.yaxis.set_major_formatter("{x:,.0f}")
     ratio.plot(labels, np.bincount(index, event) / counts, marker="o")
     ratio.set(title="Share with the event so far", xlabel="Grant year", ylim=(0, None))
-    _as_percent(ratio.yaxis)
+    as_percent(ratio.yaxis)
     for axes in (volume, ratio):
         axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
     return figure
@@ -47,7 +32,7 @@ def by_year(years: np.ndarray, event: np.ndarray) -> Figure:
 
 def timing(event: np.ndarray, days: np.ndarray, split: np.ndarray, origin: str) -> Figure:
     """When the events fell, and the Kaplan-Meier share with the event in each split."""
-    figure, (histogram, curves) = _panels(2)
+    figure, (histogram, curves) = side_by_side(2)
     histogram.hist(
         days[event] / YEAR_DAYS, bins=np.arange(0, days.max() / YEAR_DAYS + 1, 0.5).tolist()
     )
@@ -60,14 +45,14 @@ def timing(event: np.ndarray, days: np.ndarray, split: np.ndarray, origin: str) 
         shown = np.linspace(0, last, 300).astype(int)
         curves.step(shown / YEAR_DAYS, share[shown], where="post", label=name)
     curves.set(title="Share with the event (Kaplan-Meier)", xlabel=f"Years from {origin}")
-    _as_percent(curves.yaxis)
+    as_percent(curves.yaxis)
     curves.legend()
     return figure
 
 
 def recall_curves(metrics: Mapping[str, Any], horizons: Sequence[str]) -> Figure:
     """Recall against K, with the chosen model's two intervals as bands."""
-    figure, panels = _panels(len(horizons), sharey=True)
+    figure, panels = side_by_side(len(horizons), sharey=True)
     for axes, horizon in zip(panels, horizons, strict=True):
 
         def line(
@@ -85,15 +70,15 @@ def recall_curves(metrics: Mapping[str, Any], horizons: Sequence[str]) -> Figure
         for (name, figures), dashes in zip(metrics["baselines"].items(), (":", "--"), strict=True):
             axes.plot(PERCENTS, line(figures), dashes, color=GREY, label=title(name))
         axes.set(title=f"Within {YEARS[horizon]}", xlabel="Top K% reviewed", xticks=PERCENTS)
-        _as_percent(axes.yaxis)
+        as_percent(axes.yaxis)
     panels[0].set(ylabel="Events found", ylim=(0, None))
-    _legend_below(figure, panels[0])
+    legend_below(figure, panels[0])
     return figure
 
 
 def calibration(metrics: Mapping[str, Any], horizons: Sequence[str]) -> Figure:
     """Predicted against observed shares, by decile."""
-    figure, panels = _panels(len(horizons))
+    figure, panels = side_by_side(len(horizons))
     for axes, horizon in zip(panels, horizons, strict=True):
         for name, deciles in metrics["calibration"].items():
             points = ([d[key] for d in deciles[horizon]] for key in ("predicted", "observed"))
@@ -102,10 +87,10 @@ def calibration(metrics: Mapping[str, Any], horizons: Sequence[str]) -> Figure:
         axes.axline((0, 0), slope=1, color=GREY, linestyle=":")
         axes.set(title=f"Within {YEARS[horizon]}", xlabel="Predicted", xlim=(0, top), ylim=(0, top))
         for axis in (axes.xaxis, axes.yaxis):
-            _as_percent(axis)
+            as_percent(axis)
             axis.set_major_locator(MaxNLocator(4))
     panels[0].set(ylabel="Observed")
-    _legend_below(figure, panels[0])
+    legend_below(figure, panels[0])
     return figure
 
 
@@ -132,28 +117,7 @@ def learning_curves(history: Sequence[Mapping[str, Any]]) -> Figure:
     return figure
 
 
-def as_svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(
-        text, format="svg", metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    )
-    return text.getvalue()[text.getvalue().index("<svg") :]
-
-
 def _step_word(part: str) -> str:
     if part == "boosted":
         return "Trees"
     return "Step" if part == "cox" or part.endswith("search") else "Epoch"
-
-
-def _panels(count: int, sharey: bool = False) -> tuple[Figure, list[Axes]]:
-    figure = Figure(figsize=(9, 3.2), layout="constrained")
-    return figure, list(figure.subplots(1, count, sharey=sharey, squeeze=False)[0])
-
-
-def _as_percent(axis: Any) -> None:
-    axis.set_major_formatter(PercentFormatter(1))
-
-
-def _legend_below(figure: Figure, axes: Axes) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4)

@@ -10,11 +10,12 @@ from patent_spark.platform.lineage import pin
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.champion_scores import score_with
-from training.licensing.registry import champion_version, crown, register
+from training.licensing.registry import register
 from training.licensing.retraining.checks import data_problems
 from training.licensing.retraining.contest import judge
 from training.licensing.retraining.drift import feature_drift, score_drift
 from training.licensing.retraining.memory import last_settled, settle
+from training.registry import champion_version, crown
 from training.tracking import tracking
 
 Summary = dict[str, Any]

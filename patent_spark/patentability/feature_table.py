@@ -1,0 +1,175 @@
+"""Writes the table `application_features`. No outcome goes into any of its features."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyspark import StorageLevel
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
+
+from patent_spark.errors import UserError
+from patent_spark.patentability.catalogue import WORD_AGE
+from patent_spark.patentability.description import DESCRIBED, describe
+from patent_spark.patentability.leaks import as_seen_by_models, telling_fields
+from patent_spark.patentability.outcomes import count_outcomes
+from patent_spark.patentability.word_age import WordAges, as_days, earliest_uses, word_ages_file
+from patent_spark.platform.arrays import open_parquet, whole
+from patent_spark.platform.console import step
+from patent_spark.platform.files import fingerprint
+from patent_spark.platform.lineage import is_done, recipe
+from patent_spark.platform.table_files import live_files
+from patent_spark.platform.tables import Commit, Table, session_settings
+from patent_spark.platform.workspace import Workspace
+from patent_spark.records.arrays import only
+from patent_spark.records.schemas import APPLICATIONS, ddl
+from patent_spark.settings import Settings
+from patent_spark.settings.sections import TextSettings
+from patent_spark.text import syntax
+from patent_spark.text.cache import TextCache, text_hash
+from patent_spark.text.embeddings import embed_new_texts, prepare_encoder, with_embeddings
+from patent_spark.text.english_model import install_english_model
+from patent_spark.text.parsing import model_versions
+from patent_spark.text.words import Bag
+
+TABLE = "application_features"
+CARRIED = (
+    "application_id",
+    "key",
+    "filing_date",
+    "decided_on",
+    "label",
+    "ipc",
+    "applicant",
+    "firm",
+)
+SETTINGS = ("main_part", "rare_below", "encoder")
+BATCH_ROWS = 500  # of whole applications
+MAX_WORDS = 2_000_000  # with an age: the earliest to become common
+LAYOUT = {
+    "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
+    "spark.sql.files.maxRecordsPerFile": "20000",
+}
+
+
+def write_application_features(workspace: Workspace, settings: Settings) -> Commit:
+    """Describe every application, unless nothing has changed."""
+    applications, own = workspace.table("applications").last_commit(), settings.patentability
+    if applications is None:
+        raise UserError(
+            f"{workspace.root} has no applications. Give files that hold some, as in "
+            "`patent-spark patentability PATH`; docs/patentability.md lists the sources."
+        )
+    stamp = recipe({"applications": applications}, settings)
+    stamp["settings"] = {
+        f"patentability.{k}": v
+        for k, v in own.model_dump(mode="json", include=set(SETTINGS)).items()
+    }
+    stamp["recipe"] = fingerprint(stamp["recipe"], stamp["settings"])
+    if not is_done(workspace, TABLE, stamp):
+        source = workspace.table("applications")
+        stamp["withheld"] = telling_fields(source, applications.version)
+        stamp["counts"] = count_outcomes(source, applications.version)
+        if len(source.query("SELECT 1 FROM t WHERE language = 'en' LIMIT 1", applications.version)):
+            install_english_model()
+        with session_settings(workspace.spark, LAYOUT):
+            described = _described(workspace, applications, stamp["withheld"], own.main_part)
+            try:
+                _complete(workspace, settings, described.persist(StorageLevel.DISK_ONLY), stamp)
+            finally:
+                described.unpersist()
+    commit = workspace.table(TABLE).last_commit()
+    assert commit is not None
+    return commit
+
+
+def _complete(
+    workspace: Workspace, settings: Settings, rows: DataFrame, stamp: dict[str, Any]
+) -> None:
+    """Add what needs the whole corpus or a cache, and commit."""
+    own, seconds = settings.patentability, settings.checkpoint.seconds
+    with step(f"Reading the text of {stamp['counts']['applications']:,} applications"):
+        ages = _word_ages(rows, own.rare_below)
+        ages.save(word_ages_file(workspace.root, stamp["recipe"]))
+    parses = parse_cache(workspace)
+    with step("Parsing new texts"):
+        parses.fill(rows, "main_part", seconds)
+    encoder = None
+    if own.encoder != "lsa":
+        encoder = prepare_encoder(workspace, TextSettings(encoder=own.encoder), rows)
+        embed_new_texts(workspace, encoder, rows, "summary", seconds)
+    stamp["encoder"] = encoder and encoder.name
+    with step("Writing application_features"):
+        parsed = rows.select("*", text_hash("main_part")).drop("main_part")
+        parsed = parsed.join(parses.table.read(workspace.spark), "text_hash", "left")
+        keyed = parsed.drop("text_hash").select("*", text_hash("summary"))
+        features = _with_word_ages(with_embeddings(workspace, encoder, keyed), ages)
+        workspace.table(TABLE).overwrite(features, stamp)
+
+
+def parse_cache(workspace: Workspace) -> TextCache:
+    """Another release of a parser starts another cache."""
+    name = f"syntax-{fingerprint(syntax.VERSION, model_versions())}"
+    columns = ddl(dict.fromkeys(syntax.COUNTS, "int"))
+    return TextCache(
+        Table(workspace.root / "embeddings" / name), syntax.syntax_counts, columns, 200
+    )
+
+
+def _described(
+    workspace: Workspace, commit: Commit, withheld: Sequence[str], parsed: Sequence[str]
+) -> DataFrame:
+    """One task a file, which it opens itself: the long texts never pass through the JVM."""
+    files = [file["path"] for file in live_files(workspace.table("applications"), commit.version)]
+    tasks = workspace.spark.range(len(files), numPartitions=max(len(files), 1))
+    columns = {name: APPLICATIONS[name] for name in CARRIED} | DESCRIBED
+    return tasks.mapInArrow(partial(_describe_files, files, withheld, parsed), ddl(columns))
+
+
+def _describe_files(
+    files: list[Path],
+    withheld: Sequence[str],
+    parsed: Sequence[str],
+    numbers: Iterator[pa.RecordBatch],
+) -> Iterator[pa.RecordBatch]:
+    for number in (number for batch in numbers for number in batch["id"].to_pylist()):
+        with open_parquet(files[number]) as file:
+            for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
+                # Without text as filed, the title is that of the grant.
+                title = only(batch["title"], batch["language"].is_valid())
+                rows = pa.table(batch).drop_columns("title").append_column("title", title)
+                rows = as_seen_by_models(rows, withheld)
+                carried = {name: whole(rows[name]) for name in CARRIED}
+                yield pa.record_batch(carried | describe(rows, parsed))
+
+
+def _word_ages(rows: DataFrame, rare_below: int) -> WordAges:
+    def first_uses(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            bag, days = Bag.of_words(batch["words"]), as_days(batch["filing_date"])
+            yield earliest_uses(bag, days, rare_below)
+
+    uses = rows.select("words", "filing_date").mapInArrow(first_uses, "word string, day int")
+    turn = F.row_number().over(Window.partitionBy("word").orderBy("day"))
+    early = uses.select("*", turn.alias("turn")).where(F.col("turn") <= rare_below)
+    words = early.groupBy("word").agg(
+        F.min("day").alias("first_day"),
+        F.max("day").alias("common_after"),
+        F.max("turn").alias("n"),
+    )
+    common = words.where(F.col("n") == rare_below).drop("n")
+    return WordAges(common.orderBy("common_after", "word").limit(MAX_WORDS).toArrow())
+
+
+def _with_word_ages(rows: DataFrame, ages: WordAges) -> DataFrame:
+    shared = rows.sparkSession.sparkContext.broadcast(ages)
+
+    def add(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            bag, days = Bag.of_words(batch["words"]), as_days(batch["filing_date"])
+            own = dict(zip(batch.column_names, batch.columns, strict=True))
+            yield pa.record_batch(own | shared.value.histograms(bag, days))
+
+    return rows.mapInArrow(add, ddl(dict(rows.dtypes) | dict.fromkeys(WORD_AGE, "float")))

@@ -1,0 +1,1 @@
+"""Fitting, validating, registering and reporting the patentability models."""

@@ -1,0 +1,1 @@
+"""The patentability report: one page that loads nothing."""
