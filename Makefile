@@ -27,6 +27,8 @@ demo: setup
 	@$(BIN)/patent-spark simulate demo/corpus --config demo
 	@$(BIN)/patent-spark run demo/corpus --config demo --workspace demo/workspace
 	@$(BIN)/patent-spark patentability --config demo --workspace demo/workspace
+	@printf "\nTo explore the results in a browser, run this and open http://127.0.0.1:8000/\n"
+	@echo "  $(BIN)/patent-spark serve --workspace demo/workspace"
 
 test: setup
 	$(BIN)/pytest

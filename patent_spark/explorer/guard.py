@@ -43,6 +43,7 @@ class Guard:
 
         headers = Headers(scope=scope)
         problem = self._stranger(headers)
+        simulated = problem is None and self._site.holdings.simulated
         if problem is None and scope["method"] == "POST":
             problem = self._bad_post(scope["path"], headers)
         if problem is None:
@@ -51,7 +52,9 @@ class Guard:
                 return await self._app(scope, receive, send_with_headers)
             except Exception as error:
                 problem = _failure(error)
-        await problem_response(Request(scope), problem)(scope, receive, send_with_headers)
+        await problem_response(Request(scope), problem, simulated)(
+            scope, receive, send_with_headers
+        )
 
     def _stranger(self, headers: Headers) -> Problem | None:
         if self._token and not has_token(headers.get("authorization", ""), self._token):

@@ -1,12 +1,14 @@
 """How pages write numbers, dates and kinds."""
 
 import math
+import re
 from collections.abc import Callable
 from datetime import date
 from typing import Any
 from urllib.parse import quote
 
 MISSING = "\N{EN DASH}"
+CLAIM_NUMBER = re.compile(r"^(\d+\s?[.):]|【[^】]*】)")
 KIND_WORDS = {
     "commercial_license": "Commercial licence",
     "government_license": "Government licence",
@@ -63,6 +65,11 @@ def kind(name: str) -> str:
     return KIND_WORDS.get(name, name.capitalize())
 
 
+def opening(claim: str) -> str:
+    """A claim's first words, without its number."""
+    return CLAIM_NUMBER.sub("", claim)[:200]
+
+
 def segment(text: str) -> str:
     """Text as one part of an address."""
     return quote(text, safe="")
@@ -70,5 +77,16 @@ def segment(text: str) -> str:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     function.__name__: function
-    for function in (percent, points, percentile, number, counted, day, patent_name, kind, segment)
+    for function in (
+        percent,
+        points,
+        percentile,
+        number,
+        counted,
+        day,
+        patent_name,
+        kind,
+        opening,
+        segment,
+    )
 }

@@ -52,7 +52,7 @@ def respond(
     return Response(page.encode(errors="replace"), status, headers, "text/html")
 
 
-def problem_response(request: Request, problem: Problem, simulated: bool = False) -> Response:
+def problem_response(request: Request, problem: Problem, simulated: bool) -> Response:
     reply = {"error": problem.heading, "detail": problem.message, "simulated": simulated}
     return respond(request, "problem.html", reply, problem.status)
 

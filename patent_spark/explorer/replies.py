@@ -1,4 +1,4 @@
-"""The shape of each JSON reply, for OpenAPI. Views return plain dicts, which tests hold to these."""
+"""The shape of each JSON reply, for OpenAPI. Views return plain dicts, which tests check."""
 
 from datetime import date
 from typing import Any, Literal

@@ -53,6 +53,8 @@ MODELS = {
     M05: "M05: M01 for each IPC subclass, averaged",
     BEST: "Best: all sets, embeddings and track records",
 }
+# `best` knows each firm's record, and so could show no firm doing better than expected.
+GROUP_MODELS = {"firm": M01, "examiner": BEST}
 # In MLflow, the chosen model. Each model is also registered with `-NAME` after it.
 REGISTERED_NAME = "patent-spark-patentability"
 

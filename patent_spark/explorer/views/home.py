@@ -34,7 +34,7 @@ def _overview(holdings: Holdings) -> Reply:
     tables = {}
     for name in TABLES:
         if (table := workspace.table(name)).exists() and (rows := table.row_count()):
-            written = table.open().history(1)[0]["timestamp"] / 1000
+            written = next(iter(table.open().history(1)))["timestamp"] / 1000
             tables[name] = {"rows": rows, "written_on": datetime.fromtimestamp(written, UTC).date()}
     return {
         "simulated": holdings.simulated or any(_is_simulated(workspace, name) for name in tables),

@@ -14,17 +14,15 @@ from patent_spark.explorer.applications import Applications
 from patent_spark.explorer.fields import Fields, Model, Text
 from patent_spark.explorer.rendering import Reply
 from patent_spark.explorer.routing import site_of, view
-from patent_spark.patentability.catalogue import BEST, M01
+from patent_spark.patentability.catalogue import GROUP_MODELS
 
 PAGE_ROWS = 25
-# `best` knows each firm's earlier grant rate, and so would predict away what sets a firm apart.
-DEFAULT_MODELS = {"firm": M01, "examiner": BEST}
 
 
 class Filters(Fields):
     name: Text | None = Field(None, description="A part of the name")
     min_count: int = Field(1, ge=1, le=10**9, description="The fewest decided applications")
-    model: Model | None = Field(None, description=f"`{M01}` for firms, `{BEST}` for examiners")
+    model: Model | None = Field(None, description=f"By default {GROUP_MODELS}")
     sort: Literal["count", "above", "below"] = Field(
         "count", description="The most applications; or the most surely above or below prediction"
     )
@@ -46,7 +44,7 @@ async def examiners(request: Request, filters: Annotated[Filters, Query()]) -> R
 
 
 def _parties(applications: Applications, role: str, filters: Filters) -> Reply:
-    model = filters.model or DEFAULT_MODELS[role]
+    model = filters.model or GROUP_MODELS[role]
     table = applications.group_table(role, model)
     table = table[table["count"] >= filters.min_count]
     if filters.name and len(table):

@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 
-from patent_spark.patentability.catalogue import BEST, FEATURES, M01, RATES, WORD_AGE
+from patent_spark.patentability.catalogue import FEATURES, GROUP_MODELS, RATES, WORD_AGE
 from patent_spark.patentability.groups import group_table, labelled_scores
 from patent_spark.patentability.inputs import TfIdf
 from patent_spark.patentability.models import Linear
@@ -19,8 +19,6 @@ from training.patentability.report import plots, words
 from training.plots import STYLE, as_svg, templates
 
 MAX_GROUPS, MAX_WORDS = 30, 20
-# `best` knows each firm's record, and so could show no firm doing better than expected.
-GROUP_MODELS = {"firm": M01, "examiner": BEST}
 
 
 def render_report(workspace: Workspace, metrics: Mapping[str, Any]) -> str:
