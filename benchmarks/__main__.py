@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-BENCHMARKS = ("networks", "workers", "cox", "metrics", "encoders", "quality", "pipeline", "readers")
+BENCHMARKS = (
+    "networks",
+    "workers",
+    "cox",
+    "metrics",
+    "encoders",
+    "quality",
+    "pipeline",
+    "readers",
+    "patentability",
+)
 
 for name in sys.argv[1:] or BENCHMARKS:
     if name not in BENCHMARKS:

@@ -31,9 +31,10 @@ def auc(scores: np.ndarray, positive: np.ndarray, folds: np.ndarray) -> Estimate
     with one outcome are left out. None if nothing remains.
     """
     total, rows, influence = 0.0, 0, np.zeros(len(scores))
-    scored = np.isfinite(scores)
-    for fold in np.unique(folds[scored]):
-        ones, zeros = (np.flatnonzero(scored & (folds == fold) & (positive == p)) for p in (1, 0))
+    scored = np.flatnonzero(np.isfinite(scores))
+    scored = scored[np.argsort(folds[scored], kind="stable")]
+    for own in np.split(scored, np.flatnonzero(np.diff(folds[scored])) + 1):
+        ones, zeros = own[positive[own]], own[~positive[own]]
         if not (len(ones) and len(zeros)):
             continue
         above = _share_below(scores[ones], scores[zeros])

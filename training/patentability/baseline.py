@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-BASELINE, BASELINE_LABEL = "character_ngrams", "Baseline: character n-grams"
+BASELINE, BASELINE_LABEL = "baseline", "Baseline: character n-grams"
 BASELINE_ROWS = 10_000  # on either side: counting n-grams takes longer than all the models
 
 

@@ -29,8 +29,11 @@ def evaluate(cohort: Cohort, held_out: HeldOut, subclasses: np.ndarray) -> dict[
     # Random folds put an applicant's near-copies on both sides, so they choose only if they must.
     fair = [scheme for scheme in measured if scheme in (LATER, GROUPED)] or [RANDOM]
     headline = fair[0]
+    within = auc(held_out[headline][BEST], cohort.granted, cohort.applicants)
     return {
         "models": figures,
+        # What is left of `best` once the applicant is given: all that a drafter can influence.
+        "best_within_applicant": within.value if within and GROUPED in measured else None,
         "baseline": baseline,
         "best_over_baseline": _over_baseline(cohort, held_out),
         "schemes": {scheme: _sizes(cohort, scheme) for scheme in measured},

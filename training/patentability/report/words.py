@@ -8,6 +8,7 @@ from training.patentability.baseline import BASELINE_LABEL, BASELINE_ROWS
 from training.patentability.folds import GROUPED, LATER, RANDOM, SCHEMES
 
 Metrics = Mapping[str, Any]
+USEFUL_AUC = 0.55
 
 
 def conclusion(metrics: Metrics) -> list[str]:
@@ -23,7 +24,7 @@ def conclusion(metrics: Metrics) -> list[str]:
         }[scheme]
     )
     sentences = [
-        f"Shown one granted and one rejected application, the model `best` scores the granted one "
+        f"Shown one granted and one rejected application, the best model scores the granted one "
         f"higher {best['auc']:.0%} of the time (AUC {interval(best)}), where chance gives 50%.",
         f"That was measured on {tested}.",
     ]
@@ -42,6 +43,11 @@ def conclusion(metrics: Metrics) -> list[str]:
         )
     if (grouped := metrics["models"][BEST].get(GROUPED)) and scheme != GROUPED:
         sentences.append(f"For applicants that it has not seen, its AUC is {interval(grouped)}.")
+    if (within := metrics["best_within_applicant"]) is not None:
+        sentences.append(
+            f"Among the applications of one applicant, its AUC is {within:.3f}"
+            + (": it tells applicants apart, not drafts." if within < USEFUL_AUC else ".")
+        )
     return sentences
 
 
