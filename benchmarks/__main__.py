@@ -13,6 +13,7 @@ BENCHMARKS = (
     "pipeline",
     "readers",
     "explorer",
+    "patentability",
 )
 
 for name in sys.argv[1:] or BENCHMARKS:

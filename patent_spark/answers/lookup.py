@@ -125,7 +125,7 @@ class Lookup:
 
     def title_bits(self, words: str) -> list[np.ndarray]:
         """For each word, whether each of `best_first` has it in its title. Slow the first time."""
-        return list(map(self._word_bits, _quoted(words.lower())))
+        return list(map(self._word_bits, quoted_words(words.lower())))
 
     def owners(self, words: str, count: int) -> np.ndarray:
         """The largest owners with all these words in their name, after the one of that name."""
@@ -207,7 +207,7 @@ class Lookup:
         )
 
     def _matches(self, table: str, text: str, count: int) -> list[int]:
-        query = " ".join(_quoted(text))
+        query = " ".join(quoted_words(text))
         sql = f"SELECT rowid FROM {table} WHERE {table} MATCH ? ORDER BY rowid LIMIT ?"
         return [row for (row,) in self._searches.execute(sql, (query, count))] if query else []
 
@@ -227,7 +227,7 @@ def _word_bits(index: sqlite3.Connection, count: int, word: str) -> np.ndarray:
     return np.packbits(found)
 
 
-def _quoted(text: str) -> list[str]:
+def quoted_words(text: str) -> list[str]:
     """Its words, each quoted so that none of it is read as a query's syntax."""
     return [f'"{word}"' for word in re.findall(r"[^\W_]+", text)[:MAX_WORDS]]
 

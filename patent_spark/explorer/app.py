@@ -44,13 +44,15 @@ def create_app(workspace: Workspace, settings: Settings, token: str = "") -> Fas
         openapi_url="/api/openapi.json",
         docs_url=None,  # both stock pages load scripts from other hosts
         redoc_url=None,
-        routes=router.routes,
+        # It could export requests, drafts among them.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         lifespan=lifespan,
         exception_handlers=dict.fromkeys(
             (UserError, RequestValidationError, HTTPException), explain
         ),
     )
     app.state.site = site
+    app.include_router(router)
     app.mount("/static", StaticFiles(packages=[(__package__, "static")]))
     app.add_middleware(Guard, site=site, token=token)
     return app

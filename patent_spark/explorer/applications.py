@@ -1,25 +1,22 @@
 """Reads the patentability tables, with a query for each question.
 
-They may hold millions of texts, so only summaries are kept: names, histograms and group tables.
+They may hold millions of texts, so only summaries are kept in memory: histograms and group tables.
 Every method may take seconds, and belongs in a thread.
 """
 
-import unicodedata
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
+from patent_spark.explorer.directory import LISTED, Directory, key_of
 from patent_spark.explorer.histograms import distribution, even_edges
 from patent_spark.patentability.catalogue import FEATURES
 from patent_spark.platform.arrays import whole
 from patent_spark.platform.workspace import Workspace
-from patent_spark.records.applications import application_id, application_keys
 from patent_spark.records.arrays import flags
-from patent_spark.records.parties import party_keys
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,10 +25,18 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 TABLES = ("applications", "application_features", "patentability")
-ROLES = ("applicant", "firm", "examiner")
-LISTED = "application_id, title, filing_date, outcome, applicant"
-SHOWN = f"{LISTED}, outcome_inferred, decided_on, abstract, claims, language, ipc, firm, examiner"
-MAX_WORDS = 12
+SHOWN = (
+    *LISTED,
+    "outcome_inferred",
+    "decided_on",
+    "abstract",
+    "claims",
+    "language",
+    "ipc",
+    "firm",
+    "examiner",
+)
+EXAMPLES = 5
 
 
 def applications_state(workspace: Workspace) -> list[Any] | None:
@@ -47,45 +52,35 @@ class Applications:
         commit = self._scores.last_commit()
         self.stamp = commit.stamp if commit else {}
         self.simulated = bool(self.stamp.get("simulated"))
-        self._names, self.group_table = cache(self._read_names), cache(self._read_group_table)
+        self.group_table = cache(self._read_group_table)
 
-    def numbered(self, number: str, columns: str = LISTED) -> Row | None:
-        """The application with this number, in any spelling."""
-        sql = f"SELECT {columns} FROM t WHERE {_is_numbered(number)} LIMIT 1"
-        return next(iter(self._applications.query(sql).to_pylist()), None)
+    @cached_property
+    def directory(self) -> Future[Directory]:
+        """Built in the background, from the first time that it is asked for."""
+        return ThreadPoolExecutor(1).submit(Directory, self._applications)
 
     def described(self, number: str) -> Row | None:
         """With its text, its `scores` by model and its `features` by name."""
-        if (found := self.numbered(number, SHOWN)) is None:
+        by_key = f"FROM t WHERE key = {key_of(number)} LIMIT 1"  # which spares all files but one
+        rows = self._applications.query(f"SELECT {', '.join(SHOWN)} {by_key}").to_pylist()
+        if not rows:
             return None
-        own = f"application_id = {_literal(found['application_id'])}"
-        scores = self._scores.query(f"SELECT model, score FROM t WHERE {own}")
-        sql = f"SELECT {', '.join(FEATURES)} FROM t WHERE {_is_numbered(number)}"
-        features = self._features.query(sql).to_pylist() or [dict.fromkeys(FEATURES)]
-        by_model = dict(zip(*scores.to_pydict().values(), strict=True))
-        return found | {"scores": by_model, "features": features[0]}
-
-    def titled(self, words: str, count: int) -> list[Row]:
-        """Some whose title has all these words. Japanese has no spaces, so parts of words count."""
-        has_all = " AND ".join(
-            f"(strpos(lower(title), {_literal(word)}) > 0 OR "
-            f"strpos(lower(title), {_literal(_plain(word))}) > 0)"
-            for word in words.lower().split()[:MAX_WORDS]
-        )
-        return self._listed(f"WHERE {has_all} LIMIT {count}")
+        own = f"application_id = {_literal(rows[0]['application_id'])}"
+        scores = self._scores.query(f"SELECT model, score FROM t WHERE {own} ORDER BY model")
+        features = self._features.query(f"SELECT {', '.join(FEATURES)} {by_key}").to_pylist()
+        return {
+            **rows[0],
+            "scores": dict(zip(*scores.to_pydict().values(), strict=True)),
+            "features": features[0] if features else dict.fromkeys(FEATURES),
+        }
 
     @cached_property
     def newest(self) -> list[Row]:
-        return self._listed(
-            "WHERE language IS NOT NULL ORDER BY filing_date DESC NULLS LAST LIMIT 5"
+        sql = (
+            f"SELECT {', '.join(LISTED)} FROM t WHERE language IS NOT NULL "
+            f"ORDER BY filing_date DESC NULLS LAST LIMIT {EXAMPLES}"
         )
-
-    def named(self, role: str, words: str, count: int) -> list[Row]:
-        """The `name` and `count` of the largest parties with all these words in their name."""
-        names = self._names(role)
-        for word in _plain(words).split()[:MAX_WORDS]:
-            names = names.filter(pc.match_substring(names["name"], word, ignore_case=True))
-        return list(names.select(["name", "count"]).slice(0, count).to_pylist())
+        return list(self._applications.query(sql).to_pylist())
 
     def scores(
         self,
@@ -97,9 +92,8 @@ class Applications:
         """Of the applications of these parties, with any code in `ipc`, filed in these years."""
         wanted = [f"s.model = {_literal(model)}"]
         for role, name in parties.items():
-            names = self._names(role)
-            same = flags(pc.equal(names["key"], party_keys(pa.array([name]))[0]))
-            spellings = [name, *names["name"].filter(same).to_pylist()]
+            if not (spellings := self.directory.result().spellings(role, name)):
+                return np.zeros(0)
             wanted.append(f"t.{role} IN ({', '.join(map(_literal, spellings))})")
         if ipc:
             wanted.append(f"strpos(' ' || array_to_string(t.ipc, ' '), {_literal(' ' + ipc)}) > 0")
@@ -131,30 +125,11 @@ class Applications:
 
         return Predictor.of(self._workspace)
 
-    def _listed(self, clauses: str) -> list[Row]:
-        return list(self._applications.query(f"SELECT {LISTED} FROM t {clauses}").to_pylist())
-
-    def _read_names(self, role: str) -> pa.Table:
-        names = self._applications.query(
-            f'SELECT {role} AS name, count(*) AS "count" FROM t WHERE {role} IS NOT NULL '
-            "GROUP BY 1 ORDER BY 2 DESC, 1"
-        )
-        return names.append_column("key", pa.array(party_keys(whole(names["name"]))))
-
     def _read_group_table(self, role: str, model: str) -> "pd.DataFrame":
         from patent_spark.patentability.groups import group_table, labelled_scores
 
         return group_table(labelled_scores(self._workspace, role, model), role)
 
 
-def _is_numbered(number: str) -> str:
-    """By `key`, whose statistics spare all files but one."""
-    return f"key = {application_keys(pa.array([application_id(number)]))[0].as_py() or 0}"
-
-
 def _literal(text: str) -> str:
     return "'{}'".format(text.replace("'", "''"))
-
-
-def _plain(text: str) -> str:
-    return unicodedata.normalize("NFKC", text)

@@ -16,7 +16,7 @@ class Holdings:
         self.applications: Applications | None = None
 
     def refresh(self, prepare: bool = False) -> None:
-        """With `prepare`, new scores are ready for quick shortlists before anyone sees them."""
+        """With `prepare`, what makes shortlists and searches quick is begun at once."""
         about = latest_catalogue(self.workspace)
         if about != (self.answers and self.answers.about):
             answers = Answers(self.workspace) if about else None
@@ -26,6 +26,8 @@ class Holdings:
         state = applications_state(self.workspace)
         if state != (self.applications and self.applications.state):
             self.applications = Applications(self.workspace, state) if state else None
+            if self.applications and prepare:
+                _ = self.applications.directory
 
     @property
     def simulated(self) -> bool:

@@ -10,7 +10,8 @@ from pydantic import Field
 from patent_spark.answers import Answers
 from patent_spark.answers.lookup import Selection
 from patent_spark.explorer import replies
-from patent_spark.explorer.applications import ROLES, Applications
+from patent_spark.explorer.applications import Applications
+from patent_spark.explorer.directory import ROLES
 from patent_spark.explorer.fields import Class, Fields, Model, Text, Year
 from patent_spark.explorer.histograms import distribution, log_edges, mean_interval
 from patent_spark.explorer.parts import licensing, owner_rows, similar_owners
@@ -81,18 +82,18 @@ def _of_patents(answers: Answers, sets: Sets) -> Reply:
 
 
 def _of_applications(applications: Applications, sets: Sets) -> Reply:
-    scores, similar = [], []
+    directory, scores, similar = applications.directory.result(), [], []
     for side in sets.sides():
         parties = {role: side[role] for role in ROLES if side[role]}
         years = side["from"], side["until"]
         scores.append(applications.scores(sets.model, parties, side["class"], years))
         unmatched = {} if len(scores[-1]) else parties
-        similar.append({r: applications.named(r, n, SUGGESTIONS) for r, n in unmatched.items()})
+        similar.append({r: directory.named(r, n, SUGGESTIONS) for r, n in unmatched.items()})
     return _compared(sets, scores, similar, GRANT_EDGES) | {
         "score": "patentability",
         "licensing": None,
         "simulated": applications.simulated,
-        "largest": {role: applications.named(role, "", CHOICES) for role in ROLES},
+        "largest": {role: directory.largest(role, CHOICES) for role in ROLES},
     }
 
 

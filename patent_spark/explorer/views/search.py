@@ -1,7 +1,6 @@
 """The one search box: a number, an owner, or words of a title."""
 
 import asyncio
-import re
 
 from fastapi import Request
 
@@ -29,34 +28,31 @@ async def search(request: Request, q: Text = "") -> Reply:
     answers, applications = holdings.answers, holdings.applications
     reply: Reply = {"q": q, "simulated": holdings.simulated, "licensing": None}
     reply |= {name: [] for name in ("numbered", "owners", "patents", "applicants", "applications")}
+    has_digit = any(map(str.isdigit, q))
     if answers and q:
-        reply |= _patents(answers, q)
+        reply |= _patents(answers, q, has_digit)
     if applications and q:
-        if found := await asyncio.to_thread(applications.numbered, q):
-            name = found["application_id"]
-            url = f"/applications/{segment(name)}"
-            reply["numbered"].append(
-                {"kind": "application", "number": name, "title": found["title"], "url": url}
-            )
+        if not applications.directory.done():
+            await asyncio.shield(asyncio.wrap_future(applications.directory))
+        directory = applications.directory.result()
+        for row in directory.numbered(q) if has_digit else ():
+            reply["numbered"].append(_numbered("application", row["application_id"], row["title"]))
         if not reply["numbered"]:
-            reply["applicants"] = await asyncio.to_thread(
-                applications.named, "applicant", q, OWNERS
-            )
-            reply["applications"] = await asyncio.to_thread(applications.titled, q, TITLES)
+            reply["applicants"] = directory.named("applicant", q, OWNERS)
+            reply["applications"] = directory.titled(q, TITLES)
     return reply
 
 
-def _patents(answers: Answers, q: str) -> Reply:
-    if re.search(r"\d", q) and (found := answers.find([q]))[0] >= 0:
+def _patents(answers: Answers, q: str, has_digit: bool) -> Reply:
+    if has_digit and (found := answers.find([q]))[0] >= 0:
         (row,) = answers.listed(found)
-        name = row["patent_id"]
-        return {
-            "numbered": [
-                {"kind": "patent", "number": name, "title": row["title"], "url": f"/patents/{name}"}
-            ]
-        }
+        return {"numbered": [_numbered("patent", row["patent_id"], row["title"])]}
     return {
         "licensing": licensing(answers),
         "owners": owner_rows(answers, answers.lookup.owners(q, OWNERS)),
         "patents": answers.listed(answers.lookup.titled(q, TITLES)),
     }
+
+
+def _numbered(kind: str, number: str, title: str | None) -> Reply:
+    return {"kind": kind, "number": number, "title": title, "url": f"/{kind}s/{segment(number)}"}
