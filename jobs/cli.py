@@ -46,7 +46,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "features": ("turn counts, classes, assignees and abstracts into model inputs", {}),
     "train": ("fit the models", {}),
     "evaluate": ("measure the models on the test patents and write the report", {}),
-    "promote": ("register the model that was best on validation as champion", {}),
+    "promote": ("register the model that was chosen on validation as champion", {}),
     "score": ("score all live patents with the champion", {}),
     "rank": ("score a portfolio, with reasons, comparables and candidates", PORTFOLIO),
     "kinds": ("show or override the kind given to conveyance texts", TEXTS),

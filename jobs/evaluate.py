@@ -27,7 +27,7 @@ def show(metrics: Mapping[str, Any]) -> None:
         f"{'simulated ' if metrics['simulated'] else ''}test patents ({test['events']:,} events):"
     )
     say_table(results_table(metrics))
-    say("  * best on the validation patents")
+    say("  * chosen on the validation patents")
 
 
 if __name__ == "__main__":

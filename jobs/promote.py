@@ -1,4 +1,4 @@
-"""Register the model that was best on validation, and make it the champion."""
+"""Register the model that was chosen on validation, and make it the champion."""
 
 from jobs.cli import Job, submit
 from patent_spark.licensing.study import Study

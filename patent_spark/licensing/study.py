@@ -23,8 +23,20 @@ class Study:
 
     @property
     def best(self) -> str:
-        """The model with the highest C-index on the validation patents."""
-        return max(self.models, key=lambda name: self.models[name]["validation_c_index"] or 0)
+        """The model with the highest C-index on the validation patents, allowing for chance.
+
+        Those patents come just after training, before a fixed idea of each owner has gone stale.
+        So a model that looks back wins unless another leads it by a standard error.
+        """
+        events = self.stamp["facts"]["splits"]["validation"]["events"]
+        error = (12 * events) ** -0.5  # as of the mean of so many uniform ranks
+        return max(
+            self.models,
+            key=lambda name: (
+                (self.models[name]["validation_c_index"] or 0)
+                + error * self.models[name].get("looks_back", 0)
+            ),
+        )
 
     @property
     def settings(self) -> dict[str, Any]:

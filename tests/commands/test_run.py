@@ -11,9 +11,12 @@ import pandas as pd
 import pytest
 from sksurv.metrics import concordance_index_censored
 
+from patent_spark.licensing.history.layout import FEATURES
 from patent_spark.licensing.study import Study, model_folder
 from patent_spark.platform.workspace import Workspace
-from tests.support import command
+from tests.support import SHAPE, command
+from training.licensing.data import labels_of
+from training.licensing.spells import at_landmarks
 
 P = ["p_1y", "p_3y", "p_5y"]
 SCORE_ELSEWHERE = """
@@ -44,7 +47,7 @@ def metrics_of(workspace):
 def test_metrics_follow_from_the_tables(studied, corpus):
     test, metrics = frame(studied, "survival", "split = 'test'"), metrics_of(studied)
     truth = pd.read_parquet(corpus / "truth.parquet").set_index("patent_id").loc[test.index]
-    assert list(metrics["models"]) == ["cox", "dnn", "deepsurv", "cure"]
+    assert list(metrics["models"]) == ["cox", "dnn", "deepsurv", "cure", "boosted", "deephit"]
     for name, figures in metrics["models"].items():
         predicted = frame(studied, "predictions", f"model = '{name}'")
         assert predicted.index.equals(test.index)
@@ -63,9 +66,25 @@ def test_metrics_follow_from_the_tables(studied, corpus):
         assert predicted.p_ever.notna().all() == (name == "cure")
     assert metrics["baselines"]["random"]["recall_at_10_3y"] == pytest.approx(0.1)
     assert sum(g["patents"] for g in metrics["groups"]["owner"].values()) == len(test)
-    assert metrics["best_model"] == max(
-        metrics["validation_c_index"], key=metrics["validation_c_index"].get
-    )
+
+
+@pytest.mark.parametrize(("events", "chosen"), [(30, "deephit"), (3000, "cure")])
+def test_a_model_that_looks_back_is_chosen_unless_another_clearly_leads(events, chosen):
+    figures = {"cox": (0.70, 0), "cure": (0.76, 0), "boosted": (0.73, 1), "deephit": (0.74, 1)}
+    models = {n: {"validation_c_index": c, "looks_back": back} for n, (c, back) in figures.items()}
+    stamp = {"facts": {"splits": {"validation": {"events": events}}}}
+    assert Study(stamp, "run", models).best == chosen
+
+
+def test_no_training_row_sees_its_own_event(studied):
+    rows = studied.table("features").query("SELECT * FROM t WHERE history IS NOT NULL")
+    inputs, spells = at_landmarks(rows, SHAPE, labels_of(1, rows))
+    assert set(rows["split"].to_pylist()) == {"train", "validation"}
+    assert spells.events[spells.band > 1, 0].any() and spells.events[:, 1:].any()
+    own = {
+        deal: inputs.history[:, FEATURES.index(f"own_{deal}")] for deal in ("licensing", "selling")
+    }
+    assert own["selling"].any() and not own["licensing"].any()
 
 
 def test_mlflow_has_a_parent_run_and_a_child_for_each_model(studied):
@@ -166,7 +185,9 @@ def test_what_is_recorded_in_the_test_period_changes_no_weight_or_prediction(
         )
         both = first.index.intersection(second.index)
         assert len(both) > 0.9 * len(first)
-        np.testing.assert_allclose(first.loc[both], second.loc[both], rtol=1e-5)
+        # A model that looks back rightly knows what was recorded before a test patent's grant.
+        looks_back = name in ("boosted", "deephit")
+        assert np.allclose(first.loc[both], second.loc[both], rtol=1e-5) != looks_back
 
     # The same workspace goes on to an ablation, with test patents too young for five years.
     scores = frame(workspace, "scores")

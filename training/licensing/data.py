@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import torch
 
 from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.models.fitted import network_outputs
@@ -18,6 +19,7 @@ from training.distributed.team import Team
 from training.streaming.petastorm_reader import read_chunks
 from training.streaming.plan import Chunk, SplitFiles, even_parts
 
+CPU = torch.device("cpu")
 MIN_CENSORED_SAMPLE = 4_000  # below this, sampling saves no time worth its noise
 LABELS = pa.schema({"duration_days": pa.int32(), "follow_up_days": pa.int32()})
 INPUTS = {
@@ -75,12 +77,19 @@ class Split:
         return min(wanted, len(self.files.censored))
 
     def epochs(
-        self, epochs: range, censored_per_event: float | None, batch_size: int, seed: int
+        self,
+        epochs: range,
+        censored_per_event: float | None,
+        batch_size: int,
+        seed: int,
+        device: torch.device = CPU,
     ) -> Generator[Iterator[Batch], None, None]:
         """Shuffled batches for each epoch. `batch_size` counts the rows of all workers together."""
         sample = self.sample_size(censored_per_event)
         plans = [self._plan(sample, epoch, seed) for epoch in epochs]
-        with closing(self._read([chunk for plan in plans for chunk in plan], sample)) as chunks:
+        with closing(
+            self._read([chunk for plan in plans for chunk in plan], sample, device)
+        ) as chunks:
             for plan in plans:
                 steps = max(1, round(plan[0].rows_of_all_workers / batch_size))
                 yield (
@@ -110,11 +119,14 @@ class Split:
     def _plan(self, sample: int, epoch: int = 0, seed: int | None = None) -> list[Chunk]:
         return self.files.chunks(sample, epoch, self.team.rank, self.team.size, seed)
 
-    def _read(self, chunks: list[Chunk], sample: int) -> Generator[Batch, None, None]:
+    def _read(
+        self, chunks: list[Chunk], sample: int, device: torch.device = CPU
+    ) -> Generator[Batch, None, None]:
         weight = len(self.files.censored) / max(sample, 1)
 
         def decode(rows: pa.Table) -> Batch:
-            return self.reading.decode(rows, self.shape, labels_of(weight, rows))
+            inputs, labels = self.reading.decode(rows, self.shape, labels_of(weight, rows))
+            return Batch(inputs.to(device), labels)  # a whole chunk, while the last one trains
 
         return read_chunks(chunks, self.reading.schema, decode)
 

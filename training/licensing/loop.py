@@ -72,7 +72,7 @@ def train_network(
         range(0) if _stops(losses, settings.patience) else range(len(losses), settings.max_epochs)
     )
     epochs = fitting.train.epochs(
-        remaining, settings.censored_per_event, batch_size(fitting), settings.seed
+        remaining, settings.censored_per_event, batch_size(fitting), settings.seed, fitting.device
     )
     with closing(epochs):
         for epoch, batches in zip(remaining, epochs, strict=False):
@@ -151,7 +151,7 @@ def _train_epoch(
     for inputs, labels in batches:
         received = time.perf_counter()
         with torch.autocast(device.type, torch.bfloat16, enabled=low_precision):
-            outputs = network(inputs.to(device))
+            outputs = network(inputs)
         loss, count = objective(outputs, labels)
         totals += optimiser.step(loss, count, learning_rate, schedule.clip_norm)
         rows += len(inputs)

@@ -51,6 +51,7 @@ class Assignment:
             model = fit_model(fitting, name)
             summary = {
                 "validation_c_index": _validation_c_index(fitting, model),
+                "looks_back": int(model.looks_back),
                 "train_seconds": round(time.perf_counter() - started, 1),
                 "history": fitting.history,
             }

@@ -24,17 +24,17 @@ FORMAT_VERSION = 2  # adds the kinds that look back
 NETWORKS: dict[str, Any] = {
     n.__name__: n for n in (Linear, Tower, CompetingHazards, BoostedHazards)
 }
-INFERENCE_ROWS = 2048
+INFERENCE_ROWS = {"cpu": 2048, "cuda": 32_768}  # what stays in the cache; what fills a GPU
 Window = tuple[np.ndarray, np.ndarray]  # see `scoring_window`
 
 
 def network_outputs(networks: list[Network], inputs: Inputs) -> np.ndarray:
     """The networks' outputs side by side, as float64."""
     device = next(networks[0].parameters()).device
-    blocks = []
+    blocks, size = [], INFERENCE_ROWS[device.type]
     with torch.no_grad():
-        for start in range(0, max(len(inputs), 1), INFERENCE_ROWS):
-            block = inputs.rows(start, start + INFERENCE_ROWS).to(device)
+        for start in range(0, max(len(inputs), 1), size):
+            block = inputs.rows(start, start + size).to(device)
             blocks.append(torch.cat([network.eval()(block) for network in networks], dim=1))
     return torch.cat(blocks).double().cpu().numpy()
 

@@ -11,12 +11,12 @@ from patent_spark.licensing.models.curves import Intervals
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.hazards import INTERVALS, CompetingHazards
 from training.licensing.fitting import Fitting
-from training.licensing.loop import train_network
+from training.licensing.loop import Schedule, train_network
 from training.licensing.objectives import Objective
 from training.licensing.spells import AT_LANDMARKS, SAMPLE_RATIO, Spells, fit_baseline, fit_scales
 
 MAX_LOG_RATE = 10.0
-MAX_RIVAL_SHARE = 1.0  # a rival's events together weigh at most this many times the label's
+SCHEDULE = Schedule(plateau_factor=0.3, plateau_patience=1)
 
 
 class SpellLikelihood(Objective):
@@ -50,12 +50,9 @@ def fit(fitting: Fitting) -> FittedModel:
     # Start at the observed rates, or the first epochs would only learn that events are rare.
     for level, rate in zip(network.levels, events / years, strict=True):
         torch.nn.init.constant_(level.get_parameter("bias"), np.log(rate))
-    importance = np.minimum(MAX_RIVAL_SHARE * events[0] / events, 1)
-    own = np.eye(len(events))[0]
-    objective, criterion = (
-        SpellLikelihood(i, events[0] / rows[0]) for i in (np.maximum(importance, own), own)
-    )
-    train_network(landmarks, "deephit", network, objective, stop_on=criterion)
+    # No rival weighs more in all than the label's own event.
+    objective = SpellLikelihood(np.minimum(events[0] / events, 1), events[0] / rows[0])
+    train_network(landmarks, "deephit", network, objective, SCHEDULE)
     fit_baseline(fitting, network)
     return FittedModel(fitting.shape, [network], Intervals.between_horizons())
 

@@ -61,7 +61,7 @@ def results_table(metrics: Mapping[str, Any]) -> list[list[str]]:
 def conclusion(metrics: Mapping[str, Any]) -> list[str]:
     """What an analyst needs first: how good the chosen model is, and how sure that is."""
     best, horizon = metrics["best_model"], headline_horizon(metrics)
-    chosen = f"{title(best)} did best on the validation patents, so it was chosen."
+    chosen = f"{title(best)} was chosen on the validation patents."
     if horizon is None:
         return [
             chosen,

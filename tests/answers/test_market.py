@@ -1,0 +1,158 @@
+"""A small workspace in which every right answer can be read off the records."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from deltalake import write_deltalake
+
+from patent_spark.answers import Answers
+from patent_spark.answers.building.catalogue import Cataloguer
+from patent_spark.answers.catalogue import FORMAT_VERSION, pointer_file
+from patent_spark.answers.lookup import Selection
+from patent_spark.answers.neighbours import Neighbours
+from patent_spark.licensing.features.featuriser import Featuriser, Scaler
+from patent_spark.licensing.history.stage import SOURCES, compute_history
+from patent_spark.platform.arrays import pack_vectors
+from patent_spark.platform.files import write_json
+from patent_spark.platform.workspace import Workspace
+from tests.support import day, patent_row, record_row, write_records
+
+ABOUT = {"event": "commercial_license", "origin": "grant", "as_of": "2020-01-01", "name": "c"}
+ANGLES = {1: 0, 2: 10, 3: 20, 4: 30, 5: 40, 6: 170, 7: 50, 8: None, 9: 5, 10: 60}
+SCORES = {1: 0.3, 4: 0.1, 7: 0.2, 8: 0.05}
+
+
+@pytest.fixture(scope="module")
+def answers(spark, tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("market"))
+    own = {"assignees": ["Owner Inc.", "Partner Ltd"], "cpc": ["F01N5/02"]}
+    patents = [
+        patent_row(
+            1, title="Heat pumps", application_id="12000001", publication_id="20090000001", **own
+        ),
+        *(patent_row(n, title=f"A pump, no. {n}", assignees=["Other Co"]) for n in (2, 3, 4, 5, 6)),
+        patent_row(
+            7, "2015-01-01", title="Valve", assignees=["Citer AG"], cpc=["F02B1/00"], cited=[1, 2]
+        ),
+        patent_row(8, assignees=["Oldname Inc"]),
+        patent_row(9, "2021-01-01", assignees=["Future Inc"], cited=[1]),
+        patent_row(10, assignees=["Other Co"]),
+        patent_row("D11") | {"key": 10**9 + 11, "patent_type": "design"},
+    ]
+    records = [
+        record_row(2, "2012-03-04", to="TAKER INC") | {"record_id": "500/7"},
+        record_row(2, "2013-01-01", to="TAKER, INC."),
+        record_row(3, "2012-01-01", to="OLDNAME INC"),
+        record_row(8, "2014-01-01", kind="name_change", to="NEWNAME INC"),
+        record_row(3, "2013-01-01", to="PARTNER LIMITED"),
+        record_row(3, "2014-01-01", to="OWNER, INC."),
+        record_row(4, "2012-01-01", kind="assignment", to="TAKER INC"),
+        record_row(4, "2013-01-01", kind="assignment", to="FIRST CITY BANK"),
+        record_row(4, "2014-01-01", kind="assignment", to="QUIET CAPITAL LP"),
+        record_row(6, "2012-01-01", kind="security_interest", to="QUIET CAPITAL LP"),
+        record_row(4, "2015-01-01", kind="assignment", to="UNITED STATES DEPARTMENT OF ENERGY"),
+        record_row(5, "2012-01-01"),
+        record_row(6, "2013-01-01", to="FAR AWAY INC"),
+        record_row(9, "2019-01-01", "2021-06-01", to="NOT YET KNOWN INC"),
+    ]
+    write_records(workspace, patents, records)
+    turns = np.radians([angle or 0 for angle in ANGLES.values()])
+    vectors = np.c_[np.cos(turns), np.sin(turns)] * [[a is not None] for a in ANGLES.values()]
+    tables = {
+        "features": {"patent_id": list(map(str, ANGLES)), "text": pack_vectors(vectors)},
+        "scores": {"patent_id": list(map(str, SCORES))}
+        | {f"p_{years}y": [p * years / 3 for p in SCORES.values()] for years in (1, 3, 5)},
+    }
+    for name, columns in tables.items():
+        write_deltalake(workspace.table(name).path, pa.table(columns))
+    commits = {name: workspace.table(name).last_commit() for name in SOURCES}
+    history, plain = (
+        compute_history(workspace, commits, day(ABOUT["as_of"])),
+        Scaler([0, 0], [0, 0], [1, 1]),
+    )
+    folder = workspace.root / "catalogue" / ABOUT["name"]
+    Cataloguer(workspace, ABOUT, history, folder).write(
+        Featuriser(True, plain, plain, [], None, None)
+    )
+    write_json(pointer_file(workspace), {"format_version": FORMAT_VERSION, **ABOUT})
+    return Answers(workspace.root)
+
+
+def test_comparables_are_the_nearest_licensed_patents_with_their_first_licence(answers):
+    first, *others = answers.patent("1")["comparables"]
+    assert first == {
+        "rank": 1,
+        "comparable_id": "2",
+        "title": "A pump, no. 2",
+        "similarity": pytest.approx(np.cos(np.radians(10)), abs=1e-3),
+        "counterparty": "TAKER INC",
+        "executed_on": day("2012-03-04"),
+        "record_id": "500/7",
+    }
+    assert [(c["comparable_id"], c["counterparty"]) for c in others] == [
+        ("3", "Oldname Inc"),
+        ("5", None),
+    ]
+    assert [c["comparable_id"] for c in answers.patent("2")["comparables"]] == ["3", "5"]
+    assert answers.patent("8")["comparables"] == []
+
+
+def test_candidates_have_evidence_and_are_no_lender_agency_or_owner(answers):
+    found = [SimpleNamespace(**candidate) for candidate in answers.patent("1")["candidates"]]
+    assert [(c.candidate, c.licensed, c.bought, c.cited) for c in found] == [
+        ("TAKER INC", 1, 1, 0),
+        ("Citer AG", 0, 0, 2),
+        ("NEWNAME INC", 1, 0, 0),
+    ]
+    squared = np.cos(np.radians([10, 30])) ** 2
+    assert [c.strength for c in found[:2]] == pytest.approx(
+        [squared.sum(), 1 + squared[0] / 4], abs=5e-3
+    )
+    assert (found[0].example_id, found[0].example_record_id) == ("2", "500/7")
+    assert (found[1].example_act, found[1].example_id, found[1].example_record_id) == (
+        "cited",
+        "1",
+        None,
+    )
+    assert "TAKER INC" not in [c["candidate"] for c in answers.patent("2")["candidates"]]
+
+
+@pytest.mark.parametrize("number", ["US 0,000,001 B2", "US 2009/0000001 A1", "12/000,001"])
+def test_a_patent_is_found_by_any_of_its_numbers(answers, number):
+    found = answers.patent(number)
+    assert (found["patent_id"], found["p_3y"], found["percentile"]) == ("1", 0.3, 87.5)
+
+
+def test_a_patent_with_no_score_says_why(answers):
+    assert [answers.patent(number)["no_score"] for number in ("1", "2", "10", "D11")] == [
+        None,
+        "it already has a recorded commercial licence",
+        "it has expired",
+        "it is not a utility patent",
+    ]
+    assert answers.patent("12000001") is None and answers.patent("nonsense") is None
+
+
+def test_lookups_give_the_best_first(answers):
+    def numbers(patents):
+        return [row["patent_id"] for row in answers.listed(patents)]
+
+    assert numbers(answers.lookup.titled('PUMP" OR', 3)) == []
+    assert numbers(answers.lookup.titled("PUMP", 3)) == ["1", "4", "2"]
+    assert numbers(answers.lookup.select(Selection(cpc="f0"))) == ["1", "7"]
+    assert numbers(answers.lookup.select(Selection(cpc="F", granted_from=2011))) == ["7"]
+    assert numbers(answers.lookup.select(Selection(owner="Newname, Inc."))) == ["8"]
+    assert numbers(answers.lookup.select(Selection(min_percentile=50))) == ["1", "7"]
+
+
+def test_the_graph_finds_what_an_exact_search_does():
+    rng = np.random.default_rng(0)
+    vectors = rng.normal(size=(3000, 32)) + 2 * rng.normal(size=(30, 32))[rng.integers(0, 30, 3000)]
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    index = Neighbours.empty(32)
+    index.add(np.arange(3000), vectors)
+    found = index.nearest(vectors[:200], np.arange(200), 10)[1].reshape(200, 10)
+    exact = np.argsort(-vectors[:200] @ vectors.T)[:, 1:11]
+    assert np.mean([np.isin(*pair) for pair in zip(exact, found, strict=True)]) >= 0.95
