@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint bench ship replay failures lock
+.PHONY: setup demo test lint bench ship replay failures docs lock
 
 setup: .venv/.horovod
 	@$(PYTHON) patent_spark/platform/prerequisites.py
@@ -57,6 +57,9 @@ replay: ship
 
 failures: setup
 	$(BIN)/python -m scripts.failures
+
+docs: setup
+	$(BIN)/python -m scripts.settings_page
 
 lock:
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

@@ -10,6 +10,7 @@ BENCHMARKS = (
     "metrics",
     "encoders",
     "quality",
+    "history",
     "pipeline",
     "readers",
     "patentability",

@@ -1,6 +1,10 @@
 """Timing, and simulated features at the paper's sizes."""
 
+import contextlib
+import io
 import itertools
+import os
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,9 +16,12 @@ import torch
 from deltalake import WriterProperties, write_deltalake
 from deltalake.writer import ColumnProperties
 
+import jobs.cli
 from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.platform.arrays import pack_vectors
+from patent_spark.platform.console import say
 from patent_spark.platform.tables import Table
+from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import load_settings
 from patent_spark.simulation.world import lists
 from training.distributed.team import Team
@@ -23,6 +30,7 @@ from training.licensing.fitting import Fitting
 from training.streaming.plan import split_files
 
 T = TypeVar("T")
+COMMAND = [sys.executable, "-c", "import sys, jobs.cli; sys.exit(jobs.cli.main())"]
 PAPER_SHAPE = InputShape(numbers=2, text=768, cpc_classes=129, assignees=207_500)
 PAPER_NETWORK = ("network.encoder=1024,512", "network.head=256,128", "network.assignee_width=256")
 
@@ -41,6 +49,21 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
     return time.perf_counter() - started, result
+
+
+def quietly(workspace: Workspace, *command: str | Path, settings: Sequence[str]) -> None:
+    """Run a command in this process, with its progress but not its results."""
+    options = [f"--workspace={workspace.root}", *(f"--set={pair}" for pair in settings)]
+    with contextlib.redirect_stdout(io.StringIO()):
+        assert jobs.cli.main([*map(str, command), *options]) == 0
+
+
+def real_data(name: str) -> Path | None:
+    """The folder of some real records, or None with a word on how to supply it."""
+    folder = Path(os.environ.get("PATENT_SPARK_REAL_DATA", "../shared/data"), name)
+    if not folder.exists():
+        say(f"Skipped: set PATENT_SPARK_REAL_DATA to the folder that holds {name}.")
+    return folder if folder.exists() else None
 
 
 def fitting_for(

@@ -1,6 +1,5 @@
 """Text encoders on real abstracts: how well each predicts the CPC class, and how fast it runs."""
 
-import os
 import tempfile
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.preprocessing import normalize
 
-from benchmarks.common import timed
+from benchmarks.common import real_data, timed
 from patent_spark.platform.console import say, say_table
 from patent_spark.settings.sections import TextSettings
 from patent_spark.text import lsa, transformer
@@ -23,9 +22,8 @@ MIN_CLASS_PATENTS = 20
 
 
 def main() -> None:
-    data = Path(os.environ.get("PATENT_SPARK_REAL_DATA", "../shared/data"), "us_energy/patentsview")
-    if not data.is_dir():
-        return say("Skipped: set PATENT_SPARK_REAL_DATA to the folder that holds us_energy.")
+    if not (data := real_data("us_energy/patentsview")):
+        return
     patents = _labelled_abstracts(data)
     texts, early = pa.array(patents.patent_abstract), (patents.patent_date < "2019").to_numpy()
     with tempfile.TemporaryDirectory() as lsa_folder, tempfile.TemporaryDirectory() as model_folder:

@@ -16,14 +16,13 @@ from unittest.mock import patch
 import numpy as np
 import psutil
 
-from benchmarks.common import timed
+from benchmarks import answers
+from benchmarks.common import COMMAND, timed
 from benchmarks.duckdb_labels import count_events
 from benchmarks.quality import HEADER, against_truth
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
-
-COMMAND = [sys.executable, "-c", "import sys, jobs.cli; sys.exit(jobs.cli.main())"]
 
 
 def main() -> None:
@@ -49,6 +48,7 @@ def measure(size: int, folder: Path) -> None:
     say_table([HEADER[1:], *against_truth(workspace, corpus)])
     say(f"  A rerun with nothing changed: {timed(lambda: run_stages(workspace, corpus))[0]:.1f} s")
     time_loaded_model(workspace)
+    answers.measure(workspace)
 
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         peer, events = timed(lambda: count_events(corpus, Path(scratch)))

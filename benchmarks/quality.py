@@ -4,16 +4,13 @@ Also with two workers, and at the paper's sizes by the fast recipe and by the li
 """
 
 import argparse
-import contextlib
-import io
 import tempfile
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from benchmarks.common import PAPER_NETWORK
-from jobs.cli import main as patent_spark
+from benchmarks.common import PAPER_NETWORK, quietly
+from patent_spark.licensing.horizons import HORIZONS
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.workspace import Workspace
@@ -47,21 +44,13 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         corpus, workspace = Path(scratch, "corpus"), Workspace(Path(scratch, "workspace"))
-
-        def run(*command: str | Path, settings: list[str]) -> None:
-            options = [f"--workspace={workspace.root}", *(f"--set={pair}" for pair in settings)]
-            with contextlib.redirect_stdout(io.StringIO()):
-                assert patent_spark([*map(str, command), *options]) == 0
-
         # The defaults were chosen on another seed.
-        run(
-            "simulate",
-            corpus,
-            settings=[f"simulate.patents={arguments.patents}", "simulate.seed=7"],
-        )
+        sizes = [f"simulate.patents={arguments.patents}", "simulate.seed=7"]
+        quietly(workspace, "simulate", corpus, settings=sizes)
         rows = []
         for recipe in arguments.recipes:
-            run("run", corpus, settings=[*RECIPES[recipe], "evaluate.resamples=20"])
+            settings = [*RECIPES[recipe], "evaluate.resamples=20", "answers.patents=0"]
+            quietly(workspace, "run", corpus, settings=settings)
             rows += [(recipe, *row) for row in against_truth(workspace, corpus)]
     say(f"{arguments.patents:,} simulated patents:")
     say_table([HEADER, *rows])
@@ -80,21 +69,31 @@ HEADER = (
 
 def against_truth(workspace: Workspace, corpus: Path) -> list[tuple[str, ...]]:
     """`Expected` is the share of the oracle's recall with the luck of the events averaged out."""
-    test = workspace.table("survival").query("SELECT * FROM t WHERE split = 'test'").to_pandas()
-    test = test.merge(pd.read_parquet(corpus / "truth.parquet"))
-    predictions = workspace.table("predictions").query("SELECT * FROM t").to_pandas()
-    rows = []
+    found, rows = recalls(workspace, corpus), []
     for name, about in Study.latest(workspace).models.items():
-        own = test.merge(predictions[predictions.model == name])
-        positive = (own.event & (own.duration_days <= 1095)).to_numpy()
-        recall, oracle = (recall_at(own[c].to_numpy(), positive, 10) for c in ("p_3y", "true_p_3y"))
-        mass = [own.nlargest(len(own) // 10, c).true_p_3y.sum() for c in ("p_3y", "true_p_3y")]
-        ratios = " ".join(
-            f"{own[f'p_{h}'].mean() / own[f'true_p_{h}'].mean():.2f}" for h in ("1y", "3y", "5y")
-        )
-        shares = (f"{share:.1%}" for share in (recall, recall / oracle, np.divide(*mass)))
-        rows.append((name, ratios, *shares, f"{about['train_seconds']:.1f}"))
+        own, oracle = found[name], found["oracle"]
+        ratios = " ".join(f"{own[h] / oracle[h]:.2f}" for h in HORIZONS)
+        shares = (own["seen"], own["seen"] / oracle["seen"], own["expected"] / oracle["expected"])
+        rows.append((name, ratios, *(f"{s:.1%}" for s in shares), f"{about['train_seconds']:.1f}"))
     return rows
+
+
+def recalls(workspace: Workspace, corpus: Path) -> dict[str, dict[str, float]]:
+    """For each model and the oracle: Recall@10% in 3 years, and mean probabilities."""
+    test = workspace.table("survival").query("SELECT * FROM t WHERE split = 'test'").to_pandas()
+    truth = pd.read_parquet(corpus / "truth.parquet")
+    test = test.merge(truth)
+    oracle = truth.rename(columns=lambda name: name.removeprefix("true_")).assign(model="oracle")
+    predictions = workspace.table("predictions").query("SELECT * FROM t").to_pandas()
+    found = {}
+    for name, predicted in pd.concat([predictions, oracle]).groupby("model"):
+        own = test.merge(predicted)
+        positive = (own.event & (own.duration_days <= 1095)).to_numpy()
+        found[name] = {horizon: own[f"p_{horizon}"].mean() for horizon in HORIZONS} | {
+            "seen": recall_at(own.p_3y.to_numpy(), positive, 10),
+            "expected": own.nlargest(len(own) // 10, "p_3y").true_p_3y.sum() / own.true_p_3y.sum(),
+        }
+    return found
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import codecs
 from typing import Literal
 
-from pydantic import PositiveFloat, field_validator
+from pydantic import Field, PositiveFloat, field_validator
 
 from patent_spark.settings.section import Section
 
@@ -11,10 +11,16 @@ from patent_spark.settings.section import Section
 class IngestSettings(Section):
     """How files are read."""
 
-    date_order: Literal["auto", "day_first", "month_first"] = "auto"
-    encoding: str = "utf-8"
-    replace: bool = False
-    max_unpacked_gib: PositiveFloat = 200.0
+    date_order: Literal["auto", "day_first", "month_first"] = Field(
+        default="auto", description="`day_first` or `month_first`, for dates such as 01/02/2024"
+    )
+    encoding: str = Field(
+        default="utf-8",
+        description="Of the text files that you name one by one, such as `cp1252`. Files found "
+        "in a folder are UTF-8",
+    )
+    replace: bool = Field(default=False, description="Withdraw what the given paths held before")
+    max_unpacked_gib: PositiveFloat = Field(default=200.0, description="The largest unpacked file")
 
     @field_validator("encoding")
     @classmethod

@@ -1,4 +1,4 @@
-"""Every setting with its default. `docs/settings.md` explains them."""
+"""Every setting with its default. `make docs` writes `docs/settings.md` from them."""
 
 from typing import Annotated, Literal, Self, get_args
 
@@ -31,23 +31,53 @@ Widths = Annotated[tuple[PositiveInt, ...], Listed]
 class LabelSettings(Section):
     """What counts as the event, and when its clock runs."""
 
-    event: Event = "commercial_license"
-    origin: Literal["grant", "filing"] = "grant"
-    data_end: Day | None = None
-    censor_on: Day | None = None
-    granted_from: Day | None = None
-    match_applications: bool = True
+    event: Event = Field(
+        default="commercial_license",
+        description="Or `government_license`, `any_license`, `paper_license`, `sale`, "
+        "`security_interest`",
+    )
+    origin: Literal["grant", "filing"] = Field(
+        default="grant", description="Where the clock starts; or `filing`"
+    )
+    data_end: Day | None = Field(
+        default=None,
+        description="Later records are ignored. By default the last plausible recorded date, so "
+        "set it when you ingest only your own licences",
+    )
+    censor_on: Day | None = Field(
+        default=None,
+        description="A date after `label.data_end` up to which patents count as having had no "
+        "event",
+    )
+    granted_from: Day | None = Field(default=None, description="Leave out earlier grants")
+    match_applications: bool = Field(
+        default=True, description="Also join by application and publication number"
+    )
 
 
 class SplitSettings(Section):
     """Which grant dates train, validate and test."""
 
-    validation_from: Day | None = None
-    test_from: Day | None = None
-    test_until: Day | None = None
-    point_in_time: bool = True
-    min_train_events: PositiveInt = 10
-    min_held_out_events: PositiveInt = 1
+    validation_from: Day | None = Field(
+        default=None,
+        description="The first grant date of validation. By default derived from the data",
+    )
+    test_from: Day | None = Field(
+        default=None,
+        description="The first grant date of the test. By default derived from the data",
+    )
+    test_until: Day | None = Field(
+        default=None, description="The last grant date of the test. By default `label.data_end`"
+    )
+    point_in_time: bool = Field(
+        default=True,
+        description="Learn only from what was recorded before `split.test_from`. With `false`, "
+        "records count by execution date",
+    )
+    min_train_events: PositiveInt = Field(default=10, description="Fewer is an error")
+    min_held_out_events: PositiveInt = Field(
+        default=1, description="The same for validation and for the test"
+    )
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
@@ -62,136 +92,236 @@ class SplitSettings(Section):
 class TextSettings(Section):
     """How an abstract becomes a vector."""
 
-    encoder: str = Field(default="lsa", min_length=1)
-    dimensions: PositiveInt | None = None
-    pooling: Literal["auto", "mean", "cls"] = "auto"
-    max_tokens: PositiveInt | None = None
-    precision: Literal["auto", "float32"] = "auto"
+    encoder: str = Field(
+        default="lsa", min_length=1, description="Or a Hugging Face model's name or folder"
+    )
+    dimensions: PositiveInt | None = Field(
+        default=None,
+        description="Keep the first so many values. By default all, and up to 256 for `lsa`",
+    )
+    pooling: Literal["auto", "mean", "cls"] = Field(
+        default="auto", description="The model's own; or `mean`, `cls`"
+    )
+    max_tokens: PositiveInt | None = Field(
+        default=None, description="Cut abstracts shorter than the model's limit"
+    )
+    precision: Literal["auto", "float32"] = Field(
+        default="auto", description="bfloat16 where the hardware has it; or `float32`"
+    )
 
 
 class FeatureSettings(Section):
     """Which inputs the models see, and how they are scaled."""
 
-    drop: Annotated[tuple[Literal["text", "cpc", "assignees"], ...], Listed] = ()
-    scaling: Literal["standard", "min_max"] = "standard"
-    min_assignee_patents: PositiveInt = 3
+    drop: Annotated[tuple[Literal["text", "cpc", "assignees"], ...], Listed] = Field(
+        default=(),
+        description="Any of `text`, `cpc`, `assignees`, for an ablation. The history stays",
+    )
+    scaling: Literal["standard", "min_max"] = Field(default="standard", description="Or `min_max`")
+    min_assignee_patents: PositiveInt = Field(
+        default=3, description="Owners with fewer training patents share one embedding"
+    )
 
 
 class NetworkSettings(Section):
-    """The sizes that the three neural models share."""
+    """The sizes that the neural models share."""
 
-    encoder: Annotated[Widths, Field(min_length=1)] = (64,)
-    head: Widths = (32,)
-    cpc_width: PositiveInt = 16
-    assignee_width: PositiveInt = 16
-    dropout: Share = 0.3
+    encoder: Annotated[Widths, Field(min_length=1)] = Field(
+        default=(64,), description="Widths of the shared layers"
+    )
+    head: Widths = Field(default=(32,), description="Widths of each head")
+    cpc_width: PositiveInt = Field(default=16, description="Of the CPC classes' embedding")
+    assignee_width: PositiveInt = Field(default=16, description="Of the assignees' embedding")
+    dropout: Share = Field(default=0.3, description="The share dropped after each layer")
 
 
 class CoxSettings(Section):
     """The linear Cox model."""
 
-    solver: Literal["lbfgs", "scikit-survival"] = "lbfgs"
-    penalty: PositiveFloat | None = None
-    ties: Literal["breslow", "efron"] = "breslow"
-    top_assignees: NonNegativeInt = 100
-    tolerance: PositiveFloat = 1e-9
-    max_iterations: PositiveInt = 100
+    solver: Literal["lbfgs", "scikit-survival"] = Field(
+        default="lbfgs", description="Or `scikit-survival`, for a design matrix of up to 2 GiB"
+    )
+    penalty: PositiveFloat | None = Field(
+        default=None,
+        description="L2, as scikit-survival's `alpha`. By default chosen on validation",
+    )
+    ties: Literal["breslow", "efron"] = Field(default="breslow", description="Or `efron`")
+    top_assignees: NonNegativeInt = Field(default=100, description="Owners that get an indicator")
+    tolerance: PositiveFloat = Field(
+        default=1e-9, description="Stop when no coefficient's squared change exceeds it"
+    )
+    max_iterations: PositiveInt = Field(default=100, description="Of L-BFGS")
 
 
 class DnnSettings(Section):
     """The three static classifiers."""
 
-    account_for_censoring: bool = True
-    calibrate: bool = True
+    account_for_censoring: bool = Field(
+        default=True, description="Leave out patents too young for a horizon"
+    )
+    calibrate: bool = Field(
+        default=True, description="Match the probabilities to the observed rates"
+    )
 
 
 class CureSettings(Section):
     """The Cox cure model."""
 
-    warmup_epochs: NonNegativeInt = 3
-    plateau_factor: Share = 0.5
-    plateau_patience: NonNegativeInt = 3
-    clip_norm: PositiveFloat = 5.0
-    trapezoid_points: Annotated[tuple[PositiveInt, PositiveInt], Listed] | None = None
-    calibrate: bool = True
+    warmup_epochs: NonNegativeInt = Field(
+        default=3, description="Over which the learning rate rises"
+    )
+    plateau_factor: Share = Field(
+        default=0.5, description="By which the rate is lowered after a plateau"
+    )
+    plateau_patience: NonNegativeInt = Field(default=3, description="Epochs that make a plateau")
+    clip_norm: PositiveFloat = Field(default=5.0, description="Of the gradient")
+    trapezoid_points: Annotated[tuple[PositiveInt, PositiveInt], Listed] | None = Field(
+        default=None,
+        description="Points a row in training and in validation, as `20,50`. By default one "
+        "shared grid",
+    )
+    calibrate: bool = Field(
+        default=True, description="Match the probabilities to the observed rates"
+    )
 
 
 class BoostedSettings(Section):
     """The gradient-boosted hazards."""
 
-    max_trees: PositiveInt = 300
-    depth: PositiveInt = 4
-    learning_rate: PositiveFloat = 0.1
+    max_trees: PositiveInt = Field(
+        default=300, description="Boosting stops sooner when the held-out loss stops falling"
+    )
+    depth: PositiveInt = Field(default=4, description="Of each tree")
+    learning_rate: PositiveFloat = Field(
+        default=0.1, description="The share of each tree that is kept"
+    )
 
 
 class TrainSettings(Section):
     """Which models are fitted, on how many workers, by what recipe."""
 
-    models: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = (
-        "cox",
-        "dnn",
-        "deepsurv",
-        "cure",
-        "boosted",
-        "deephit",
+    models: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = Field(
+        default=("cox", "dnn", "deepsurv", "cure", "boosted", "deephit"), description="Which to fit"
     )
-    workers: PositiveInt = 1
-    backend: Literal["horovod", "torch"] = "horovod"
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 42
-    batch_size: PositiveInt | None = None
-    learning_rate: PositiveFloat = 1e-3
-    weight_decay: NonNegativeFloat | None = None
-    max_epochs: PositiveInt = 50
-    patience: PositiveInt = 5
-    censored_per_event: PositiveFloat | None = 8.0
-    sparse_updates: bool = True
-    precision: Literal["auto", "float32"] = "auto"
+    workers: PositiveInt = Field(default=1, description="Above 1, one Spark task each")
+    backend: Literal["horovod", "torch"] = Field(
+        default="horovod", description="Or `torch`, through Spark's `TorchDistributor`"
+    )
+    seed: Annotated[int, Field(ge=0, lt=2**32)] = Field(
+        default=42, description="Of weights, batches and trees"
+    )
+    batch_size: PositiveInt | None = Field(
+        default=None,
+        description="Patents a step, over all workers. By default a hundredth of an epoch, from "
+        "64 to 4,096",
+    )
+    learning_rate: PositiveFloat = Field(default=1e-3, description="Adam's")
+    weight_decay: NonNegativeFloat | None = Field(
+        default=None,
+        description="Adam's L2 term. By default 0.002, or 0.0001 with over two hidden layers",
+    )
+    max_epochs: PositiveInt = Field(
+        default=50, description="Training stops sooner by `train.patience`"
+    )
+    patience: PositiveInt = Field(
+        default=5, description="Epochs without a better validation loss before stopping"
+    )
+    censored_per_event: PositiveFloat | None = Field(
+        default=8.0,
+        description="Censored patents sampled in an epoch, at least 4,000 in all; `null` takes "
+        "every one",
+    )
+    sparse_updates: bool = Field(
+        default=True, description="Update only the assignees that a batch holds"
+    )
+    precision: Literal["auto", "float32"] = Field(
+        default="auto",
+        description="bfloat16 for large networks where the hardware has it; or `float32`",
+    )
 
 
 class EvaluateSettings(Section):
     """The bootstrap."""
 
-    resamples: Annotated[int, Field(ge=20, le=100_000)] = 1000
-    seed: NonNegativeInt = 42
+    resamples: Annotated[int, Field(ge=20, le=100_000)] = Field(
+        default=1000, description="For each interval"
+    )
+    seed: NonNegativeInt = Field(default=42, description="Of the resamples")
 
 
 class AnswerSettings(Section):
     """The tables of comparables and candidates."""
 
-    patents: NonNegativeInt | None = 50_000
+    patents: NonNegativeInt | None = Field(
+        default=50_000,
+        description="The highest-scoring patents that get rows; `null` means all. `rank`, the "
+        "API and the explorer answer for any patent",
+    )
 
 
 class CheckpointSettings(Section):
     """How much embedding or training a failure may cost."""
 
-    seconds: NonNegativeFloat = 300.0
+    seconds: NonNegativeFloat = Field(default=300.0, description="Between saves of progress")
 
 
 class RetrainSettings(Section):
     """What the scheduled job accepts."""
 
-    check_data: bool = True
-    max_rows_lost: Share = 0.01
-    min_recent_share: Share = 0.5
-    max_source_lag_days: PositiveInt = 180
-    max_recall_drop: Share = 0.02
-    max_miscalibration: Annotated[float, Field(ge=1)] = 1.25
+    check_data: bool = Field(
+        default=True, description="Set it to `false` once to accept data that is right"
+    )
+    max_rows_lost: Share = Field(
+        default=0.01,
+        description="Refuse data in which a table lost more than this share of its rows",
+    )
+    min_recent_share: Share = Field(
+        default=0.5,
+        description="Refuse data whose new events, or new patents with an abstract, CPC, "
+        "assignee, filing date or claim count, fall under this share of the three "
+        "years before, beyond chance",
+    )
+    max_source_lag_days: PositiveInt = Field(
+        default=180, description="Refuse data whose last grant and last record lie further apart"
+    )
+    max_recall_drop: Share = Field(
+        default=0.02,
+        description="Reject a challenger whose Recall@10% is lower by more, or lower with p "
+        "under 0.05",
+    )
+    max_miscalibration: Annotated[float, Field(ge=1)] = Field(
+        default=1.25,
+        description="Reject a challenger whose predicted and observed events differ by more "
+        "than this factor, widened by two standard errors",
+    )
 
 
 class MaintainSettings(Section):
     """What `maintain` keeps."""
 
-    keep_hours: NonNegativeInt = 168
+    keep_hours: NonNegativeInt = Field(
+        default=168, description="For which a file that is out of use is kept"
+    )
 
 
 class SimulateSettings(Section):
     """The simulated corpus."""
 
-    patents: Annotated[int, Field(ge=100, le=50_000_000)] = 20_000
-    seed: NonNegativeInt = 1
-    license_rate: Annotated[float, Field(gt=0, le=0.3)] = 0.04
-    drift: Annotated[float, Field(ge=0, le=3)] = 0.0
-    layout: Literal["patentsview", "bigquery"] = "patentsview"
+    patents: Annotated[int, Field(ge=100, le=50_000_000)] = Field(
+        default=20_000, description="From 100 to 50 million"
+    )
+    seed: NonNegativeInt = Field(default=1, description="The same seed gives the same corpus")
+    license_rate: Annotated[float, Field(gt=0, le=0.3)] = Field(
+        default=0.04, description="The share with a commercial licence by the data's end"
+    )
+    drift: Annotated[float, Field(ge=0, le=3)] = Field(
+        default=0.0,
+        description="The standard deviation of each owner's wandering log appetite for licensing",
+    )
+    layout: Literal["patentsview", "bigquery"] = Field(
+        default="patentsview",
+        description="With the assignment dataset; or `bigquery`, with assignment XML",
+    )
     applications: int = Field(
         default=0, ge=0, le=10_000_000, description="Applications to write as well"
     )

@@ -11,8 +11,8 @@ from jobs.cli import main
 from patent_spark.errors import without_secrets
 from patent_spark.platform.prerequisites import missing
 from patent_spark.platform.workspace import Workspace
-from patent_spark.settings import Settings, load_settings
-from patent_spark.settings.loading import flat_settings
+from patent_spark.settings import load_settings
+from scripts import settings_page
 from tests.support import command
 
 ROOT = Path(__file__).parents[2]
@@ -57,9 +57,8 @@ def test_case_and_unambiguous_date_spellings_do_not_matter(spelling):
     assert (str(settings.split.test_from), settings.label.event) == ("2018-02-01", "sale")
 
 
-def test_every_setting_is_documented():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert [key for key in flat_settings(Settings()) if f"`{key}`" not in manual] == []
+def test_the_settings_page_is_what_the_classes_say():
+    assert settings_page.PAGE.read_text() == settings_page.page(), "run `make docs`"
 
 
 def test_a_stage_names_the_earliest_one_that_is_missing(workspace, capsys):

@@ -1,0 +1,59 @@
+"""Comparables beside an exact search, and `rank` by the command line, on a scored workspace."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import COMMAND, timed
+from patent_spark.answers import Answers
+from patent_spark.answers.market import COMPARABLES
+from patent_spark.platform.console import say
+from patent_spark.platform.workspace import Workspace
+
+QUERIES, PORTFOLIO = 500, 10_000
+
+
+def measure(workspace: Workspace) -> None:
+    answers, rng = Answers(workspace), np.random.default_rng(0)
+    deals, keys = answers.catalogue.deals, answers.catalogue.register.keys
+    licensed = np.unique(deals.patent[deals.is_event])
+    patents = rng.choice(np.setdiff1d(np.arange(len(keys)), licensed), QUERIES, replace=False)
+    seconds, found = zip(
+        *(timed(lambda p=p: answers.patent(str(keys[p]))) for p in patents), strict=True
+    )
+    pool, vectors = (answers.queries(some).vectors for some in (licensed, patents))
+    exact = [
+        timed(lambda v=v: np.argpartition(-(pool @ v), COMPARABLES)[:COMPARABLES]) for v in vectors
+    ]
+    recall = np.mean(
+        [
+            np.isin(
+                keys[licensed[nearest]], [int(c["comparable_id"]) for c in own["comparables"]]
+            ).mean()
+            for (_, nearest), own, vector in zip(exact, found, vectors, strict=True)
+            if vector.any()
+        ]
+    )
+    median, slow = 1000 * np.percentile(seconds, [50, 95])
+    say(
+        f"  One patent with its comparables and candidates: median {median:.1f} ms, 95th "
+        f"percentile {slow:.1f} ms; recall {recall:.3f} among {len(licensed):,} licensed patents; "
+        f"an exact search alone takes {1000 * np.median([took for took, _ in exact]):.1f} ms"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        portfolio = Path(scratch, "portfolio.txt")
+        portfolio.write_text(
+            "\n".join(f"US {key:,} B2" for key in rng.choice(keys, PORTFOLIO, False))
+        )
+        for ending in ("csv", "xlsx"):
+            options = [f"--out={scratch}/ranked.{ending}", f"--workspace={workspace.root}"]
+            command = [*COMMAND, "rank", portfolio, *options]
+            took, _ = timed(lambda c=command: subprocess.run(c, check=True, capture_output=True))
+            say(f"  `rank` of {PORTFOLIO:,} patents to {ending}: {took:.1f} s")
+
+
+if __name__ == "__main__":
+    measure(Workspace(sys.argv[1]))

@@ -1,0 +1,31 @@
+"""Writes the tables of `docs/settings.md` from the settings classes."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from patent_spark.settings import Settings
+
+PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
+MARK = "<!-- From here on, `make docs` writes this page from the settings classes. -->"
+
+
+def page() -> str:
+    introduction = PAGE.read_text(encoding="utf-8").partition(MARK)[0]
+    return "\n".join([introduction + MARK, *_tables(), ""])
+
+
+def _tables() -> Iterator[str]:
+    for name, section in Settings():
+        yield from ("", f"## {name}", "", section.__doc__, "")
+        yield from ("| Setting | Default | Meaning |", "|---|---|---|")
+        for key, default in section.model_dump(mode="json").items():
+            meaning = type(section).model_fields[key].description
+            assert meaning, f"{name}.{key} has no description"
+            items = default if isinstance(default, list) else [default]
+            typed = ",".join(json.dumps(item).strip('"') for item in items)
+            yield f"| `{name}.{key}` | `{typed or '[]'}` | {meaning} |"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page(), encoding="utf-8")

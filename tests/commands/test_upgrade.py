@@ -1,0 +1,68 @@
+"""What each released format stored must open, whole, in this release."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from patent_spark.answers import Answers
+from patent_spark.platform.workspace import Workspace
+from tests.support import command
+
+RELEASES = {1: "412fedf"}  # format version: its commit
+REPOSITORY = Path(__file__).parents[2]
+STUDY = {"split.test_from": "2017-01-01", "train.models": "deepsurv", "train.max_epochs": 2}
+
+
+def rows(workspace, name, order):
+    return workspace.table(name).query(f"SELECT * FROM t ORDER BY {order}")
+
+
+@pytest.mark.parametrize("commit", RELEASES.values())
+def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
+    commit, spark, corpus, tmp_path, capsys
+):
+    archive = subprocess.run(["git", "archive", commit], cwd=REPOSITORY, capture_output=True)
+    if archive.returncode:
+        pytest.skip(
+            f"this checkout lacks the released commit {commit}: run `git fetch --unshallow`"
+        )
+    subprocess.run(["tar", "x"], input=archive.stdout, cwd=tmp_path, check=True)
+    workspace = Workspace(tmp_path / "workspace")
+    options = [f"--workspace={workspace.root}", *(f"--set={k}={v}" for k, v in STUDY.items())]
+    released = [sys.executable, "-c", "import sys, jobs.cli; sys.exit(jobs.cli.main())"]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    subprocess.run([*released, "run", corpus, *options], cwd=tmp_path, env=environment, check=True)
+    orders = {
+        "patents": "key",
+        "conveyances": "key, application_id",
+        "events": "record_id, patent_id",
+        "scores": "patent_id",
+    }
+    before = {name: rows(workspace, name, order) for name, order in orders.items()}
+    number = before["scores"]["patent_id"][0].as_py()
+
+    # The old champion scores the old tables as it did, and now gives its answers too.
+    assert command("score", workspace=workspace) == 0
+    scores = rows(workspace, "scores", "patent_id")
+    np.testing.assert_allclose(scores["p_3y"], before["scores"]["p_3y"], rtol=1e-5)
+    assert Answers(workspace).patent(number)["comparables"]
+
+    next(corpus.glob("patentsview/*")).touch()  # it must be known again by its content
+    settings = {key.replace(".", "__"): value for key, value in STUDY.items()}
+    assert (
+        command("run", corpus, workspace=workspace, **settings | {"train__models": "deephit"}) == 0
+    )
+    assert "Files already ingested: 10." in capsys.readouterr().out
+    for name in ("patents", "conveyances", "events"):
+        assert rows(workspace, name, orders[name]).select(before[name].column_names) == before[name]
+    assert workspace.table("patents").query("SELECT count(cited) FROM t")[0][0].as_py() > 3900
+
+    assert Answers(workspace).about["model_version"] == 2
+    assert command("rollback", workspace=workspace) == 0
+    restored = Answers(workspace)
+    assert restored.about["model_version"] == 1
+    assert restored.patent(number)["p_3y"] == scores["p_3y"][0].as_py()
