@@ -44,7 +44,6 @@ class Selection:
     granted_until: int | None = None
     words: str | None = None  # in the title
     min_percentile: float | None = None
-    scored_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -167,8 +166,8 @@ class Lookup:
             kept &= columns.values["grant_date"] >= _first_day(selection.granted_from)
         if selection.granted_until:
             kept &= columns.values["grant_date"] < _first_day(selection.granted_until + 1)
-        if selection.scored_only or selection.min_percentile:
-            kept &= columns.places < self._reaching(selection.min_percentile or 0)
+        if selection.min_percentile:
+            kept &= columns.places < self._reaching(selection.min_percentile)
         if bits := self.title_bits(selection.words or ""):
             kept &= np.unpackbits(reduce(np.bitwise_and, bits)).view(bool).take(columns.places)
         return Chosen(catalogue, columns, kept)

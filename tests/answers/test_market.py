@@ -141,10 +141,10 @@ def test_lookups_give_the_best_first(answers):
 
     assert numbers(answers.lookup.titled('PUMP" OR', 3)) == []
     assert numbers(answers.lookup.titled("PUMP", 3)) == ["1", "4", "2"]
-    assert numbers(answers.lookup.select(Selection(cpc="f0"))) == ["1", "7"]
-    assert numbers(answers.lookup.select(Selection(cpc="F", granted_from=2011))) == ["7"]
-    assert numbers(answers.lookup.select(Selection(owner="Newname, Inc."))) == ["8"]
-    assert numbers(answers.lookup.select(Selection(min_percentile=50))) == ["1", "7"]
+    assert numbers(answers.lookup.select(Selection(cpc="f0")).first(9)) == ["1", "7"]
+    assert numbers(answers.lookup.select(Selection(cpc="F", granted_from=2011)).first(9)) == ["7"]
+    assert numbers(answers.lookup.select(Selection(owner="Newname, Inc.")).first(9)) == ["8"]
+    assert numbers(answers.lookup.select(Selection(min_percentile=50)).first(9)) == ["1", "7"]
 
 
 def test_the_graph_finds_what_an_exact_search_does():

@@ -101,16 +101,16 @@ def _compared(
     sets: Sets, scores: list[np.ndarray], similar: list[Reply], edges: np.ndarray
 ) -> Reply:
     sides = sets.sides()
-    first, second = found = [
+    found: list[Reply] = [
         distribution(own, edges)
         | {"chosen_by": side, "interval": mean_interval(own), "similar_names": names}
         for side, own, names in zip(sides, scores, similar, strict=True)
     ]
-    comparable = first["count"] and second["count"] and sides[0] != sides[1]
+    comparable = all(map(len, scores)) and sides[0] != sides[1]
     return {
         "filters": sets.model_dump(),
         "edges": edges.tolist(),
         "groups": found,
-        "difference": first["mean"] - second["mean"] if comparable else None,
+        "difference": found[0]["mean"] - found[1]["mean"] if comparable else None,
         "difference_interval": mean_interval(*scores) if comparable else None,
     }
