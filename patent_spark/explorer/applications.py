@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pyarrow as pa
 
 from patent_spark.explorer.directory import LISTED, Directory, key_of
 from patent_spark.explorer.histograms import distribution, even_edges
@@ -128,7 +129,9 @@ class Applications:
     def _read_group_table(self, role: str, model: str) -> "pd.DataFrame":
         from patent_spark.patentability.groups import group_table, labelled_scores
 
-        return group_table(labelled_scores(self._workspace, role, model), role)
+        table = group_table(labelled_scores(self._workspace, role, model), role)
+        pa.default_memory_pool().release_unused()  # the join's, which Arrow would hold on to
+        return table
 
 
 def _literal(text: str) -> str:
