@@ -138,16 +138,14 @@ def serving(workspace: Path) -> Iterator[tuple[psutil.Process, int]]:
 
 
 def fetch(connection: HTTPConnection, address: str, body: dict | None = None) -> bool:
-    """Whether it was answered. A search for a number includes the page that it leads to."""
+    """Whether it was answered. A search for a number is answered with the address of its page."""
     content = body and json.dumps(body)
     connection.request(
         "POST" if body else "GET", address, content, {"content-type": "application/json"}
     )
     response = connection.getresponse()
     response.read()
-    if response.status == 303:
-        return fetch(connection, response.headers["location"])
-    return response.status == 200
+    return response.status in (200, 303)
 
 
 def load(server: psutil.Process, port: int, requests: Requests, seconds: float) -> None:

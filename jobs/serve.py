@@ -1,5 +1,6 @@
 """Serve the explorer until it is interrupted. It starts no JVM and writes nothing."""
 
+import gc
 import os
 from contextlib import suppress
 
@@ -15,6 +16,7 @@ def run(job: Job) -> None:
     token = os.environ.get(TOKEN_VARIABLE, "")
     with listen(job.settings.serve.host, job.arguments.port, token) as listener:
         app = create_app(job.workspace, job.settings, token)
+        gc.freeze()  # or each full collection pauses every request to walk the libraries
         say(f"The explorer is at {address_of(listener)} (Ctrl+C stops it)")
         # No access log: what someone searches for is as private as what they draft.
         config = uvicorn.Config(

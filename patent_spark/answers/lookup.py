@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property, lru_cache, partial, reduce
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -20,7 +20,8 @@ from patent_spark.platform.arrays import percentiles, positions_in
 from patent_spark.records.parties import party_keys
 
 MAX_WORDS = 12
-KEPT_WORDS = 128  # whose titles are remembered, at one bit a patent
+COMMON_FROM = 10_000  # titles that have a word
+KEPT_WORDS = 128  # common ones whose titles are remembered, at one bit a patent
 Order = Literal["p_1y", "p_3y", "p_5y", "grant_date", "patent_id"]
 
 
@@ -110,21 +111,27 @@ class Lookup:
             sqlite3.connect(uri, uri=True, check_same_thread=False) for _ in range(2)
         )
         self._by_size = np.load(catalogue.folder / "owners_by_size.npy")
-        self._word_bits = lru_cache(KEPT_WORDS)(
-            partial(_word_bits, self._scans, len(catalogue.register.keys))
-        )
+        self._common_words: dict[str, np.ndarray] = {}
 
     def prepare(self) -> None:
         """Do now what the first selections would wait for."""
-        _ = self._by_owner, self._by_subclass
+        _ = self._by_owner, self._by_subclass, self._subclass_rows
 
     def titled(self, words: str, count: int) -> np.ndarray:
         """The best patents with all these words in their title."""
         return np.asarray(self._catalogue.listing.best_first[self._matches("titles", words, count)])
 
-    def title_bits(self, words: str) -> list[np.ndarray]:
-        """For each word, whether each of `best_first` has it in its title. Slow the first time."""
-        return list(map(self._word_bits, quoted_words(words.lower())))
+    def unscanned(self, words: str) -> list[str]:
+        """Those of the words that are so common that `select` would wait long for their `scan`."""
+        sql = f"SELECT 1 FROM titles WHERE titles MATCH ? LIMIT 1 OFFSET {COMMON_FROM}"
+        new = (word for word in quoted_words(words.lower()) if word not in self._common_words)
+        return [word for word in new if self._searches.execute(sql, (word,)).fetchall()]
+
+    def scan(self, word: str) -> None:
+        """Remember which titles have one of the `unscanned` words. It can run in a thread."""
+        bits = np.packbits(self._titles_with(word, self._scans))
+        newest = list(self._common_words.items())[1 - KEPT_WORDS :]
+        self._common_words = dict([*newest, (word, bits)])
 
     def owners(self, words: str, count: int) -> np.ndarray:
         """The largest owners with all these words in their name, after the one of that name."""
@@ -150,6 +157,7 @@ class Lookup:
         prefix = re.sub(r"\s", "", selection.cpc or "").upper()[:4]
         low, high = np.searchsorted(listing.subclasses, [prefix, f"{prefix}\U0010ffff"]).tolist()
         party = self.party(selection.owner) if selection.owner else None
+        rows: slice | None = None
         if party == -1:
             columns = self._by_owner.part(0, 0)
         elif among is not None:
@@ -158,9 +166,10 @@ class Lookup:
         elif party is not None:
             columns = self._by_owner.part(*catalogue.of_owner.starts[[party, party + 1]])
         else:
-            columns, prefix = self._by_subclass.part(*catalogue.of_subclass.starts[[low, high]]), ""
+            rows = slice(*catalogue.of_subclass.starts[[low, high]])
+            columns = self._by_subclass.part(rows.start, rows.stop)
         kept = np.ones(len(columns.places), bool)
-        if prefix:
+        if prefix and not rows:
             kept &= (columns.subclass >= low) & (columns.subclass < high)
         if selection.granted_from:
             kept &= columns.values["grant_date"] >= _first_day(selection.granted_from)
@@ -168,8 +177,10 @@ class Lookup:
             kept &= columns.values["grant_date"] < _first_day(selection.granted_until + 1)
         if selection.min_percentile:
             kept &= columns.places < self._reaching(selection.min_percentile)
-        if bits := self.title_bits(selection.words or ""):
-            kept &= np.unpackbits(reduce(np.bitwise_and, bits)).view(bool).take(columns.places)
+        for word in quoted_words((selection.words or "").lower()):
+            bits = self._common_words.get(word)
+            found = self._titles_with(word, self._searches) if bits is None else np.unpackbits(bits)
+            kept &= found.view(bool)[rows or self._subclass_rows[columns.places]]
         return Chosen(catalogue, columns, kept)
 
     @cached_property
@@ -183,10 +194,20 @@ class Lookup:
     @cached_property
     def _places(self) -> np.ndarray:
         """Each patent's place in `best_first`."""
-        best_first = self._catalogue.listing.best_first
-        places = np.empty_like(best_first)
-        places[best_first] = np.arange(len(places))
-        return places
+        return _inverse(self._catalogue.listing.best_first)
+
+    @cached_property
+    def _subclass_rows(self) -> np.ndarray:
+        """The row of `_by_subclass` for each place in `best_first`."""
+        return _inverse(self._catalogue.of_subclass.items)
+
+    def _titles_with(self, word: str, index: sqlite3.Connection) -> np.ndarray:
+        """For each row of `_by_subclass`. One text comes back, and not a Python object a title."""
+        sql = "SELECT group_concat(rowid) FROM titles WHERE titles MATCH ?"
+        found = np.zeros(len(self._subclass_rows), bool)
+        if places := index.execute(sql, (word,)).fetchall()[0][0]:
+            found[self._subclass_rows[np.fromstring(places, np.int64, sep=",")]] = True
+        return found
 
     def _columns(self, places: np.ndarray) -> Columns:
         catalogue = self._catalogue
@@ -217,13 +238,10 @@ def _values(catalogue: Catalogue, patents: np.ndarray, by: Order) -> np.ndarray:
     return np.asarray(catalogue.register.granted[patents]) if by == "grant_date" else patents
 
 
-def _word_bits(index: sqlite3.Connection, count: int, word: str) -> np.ndarray:
-    """One text comes back, and not a row a title, so that other threads run meanwhile."""
-    sql = "SELECT group_concat(rowid) FROM titles WHERE titles MATCH ?"
-    found = np.zeros(count, bool)
-    if places := index.execute(sql, (word,)).fetchone()[0]:
-        found[np.fromstring(places, np.int64, sep=",")] = True
-    return np.packbits(found)
+def _inverse(order: np.ndarray) -> np.ndarray:
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order), dtype=order.dtype)
+    return places
 
 
 def quoted_words(text: str) -> list[str]:

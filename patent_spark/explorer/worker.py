@@ -20,37 +20,47 @@ from patent_spark.platform.workspace import Workspace
 
 T = TypeVar("T")
 NICENESS = 10
+IDLE_SECONDS = 600
 
 
 class Worker:
-    """Starts on first use, and does one thing at a time."""
+    """Starts on first use, does one thing at a time, and gives its memory back when left idle."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._root = str(workspace.root)
         self._pool: ProcessPoolExecutor | None = None
+        self._turn = asyncio.Lock()
+        self._idle: asyncio.TimerHandle | None = None
 
     async def run(self, work: Callable[..., T], *arguments: Any) -> T:
         """`work(holdings, *arguments)`, with the worker's own holdings."""
-        self._pool = pool = self._pool or ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _settle_in
-        )
-        try:
-            return await asyncio.wrap_future(pool.submit(_call, self._root, work, arguments))
-        except BrokenProcessPool:
-            if self._pool is pool:
-                self._pool = None
-            raise Problem(
-                503,
-                "The work was cut short",
-                "The process that did it was stopped, perhaps for lack of memory. Try again.",
-            ) from None
+        loop = asyncio.get_running_loop()
+        async with self._turn:
+            if self._idle:
+                self._idle.cancel()
+            if self._pool is None:
+                self._pool = ProcessPoolExecutor(
+                    1, multiprocessing.get_context("spawn"), _settle_in
+                )
+            try:
+                return await loop.run_in_executor(self._pool, _call, self._root, work, arguments)
+            except BrokenProcessPool:
+                self.stop()
+                raise Problem(
+                    503,
+                    "The work was cut short",
+                    "The process that did it was stopped, perhaps for lack of memory. Try again.",
+                ) from None
+            finally:
+                self._idle = loop.call_later(IDLE_SECONDS, self.stop)
 
     def stop(self) -> None:
         """Without waiting for what it is doing."""
         for child in multiprocessing.active_children():
             child.kill()
         if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+            self._pool.shutdown()
+        self._pool = None
 
 
 def _settle_in() -> None:

@@ -58,6 +58,7 @@ OWN_APPLICATIONS = [
 @dataclass
 class Server:
     url: str
+    pid: int
     http: httpx.Client
     log: Path
     scratch: Path  # its folder for temporary files
@@ -87,7 +88,7 @@ def serving(root, folder, *options, **environment):
                 assert process.poll() is None, log.read_text()
                 time.sleep(0.05)
             with httpx.Client(base_url=found[1], timeout=120, trust_env=False) as http:
-                yield Server(found[1], http, log, scratch)
+                yield Server(found[1], process.pid, http, log, scratch)
         finally:
             process.terminate()
 

@@ -4,6 +4,7 @@ import socket
 from contextlib import closing
 from http.client import HTTPConnection
 
+import psutil
 import pytest
 
 from patent_spark.explorer import replies
@@ -127,3 +128,13 @@ def test_drafts_and_uploads_leave_no_trace_and_need_no_lock(server, explored):
     assert secret not in refused.text
     assert not [path for path in files(server.scratch) if secret.encode() in path.read_bytes()]
     assert server.log.read_text().splitlines()[1:] == []
+
+
+def test_a_worker_that_was_killed_is_replaced(server):
+    assert server.http.get("/shortlist.csv?cpc=H").status_code == 200
+    (worker,) = (
+        c for c in psutil.Process(server.pid).children() if "spawn_main" in str(c.cmdline())
+    )
+    worker.kill()
+    assert "Try again" in server.http.get("/shortlist.csv?cpc=H").text
+    assert server.http.get("/shortlist.csv?cpc=H").status_code == 200

@@ -93,8 +93,8 @@ async def download_shortlist(
 async def _choose(site: Site, filters: Filters) -> tuple[Answers, Upload | None, Chosen]:
     answers = site.holdings.require_answers()
     upload = await site.uploads.get(filters.upload, answers) if filters.upload else None
-    if filters.words:  # a common word's first scan is too long for other requests to wait on
-        await asyncio.to_thread(answers.lookup.title_bits, filters.words)
+    for word in answers.lookup.unscanned(filters.words or ""):
+        await asyncio.to_thread(answers.lookup.scan, word)
     selection = Selection(**filters.model_dump(exclude={"upload", "sort", "order", "page"}))
     among = None if upload is None else upload.patents[upload.patents >= 0]
     return answers, upload, answers.lookup.select(selection, among)
