@@ -1,9 +1,10 @@
 """Compact the tables, and delete files that no reader or registered model needs."""
 
 from jobs.cli import Job, submit
+from patent_spark.answers.catalogue import latest_catalogue
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say_table
-from patent_spark.platform.storage import remove_folder
+from patent_spark.platform.storage import remove_folder, remove_siblings
 from patent_spark.platform.upkeep import all_tables, compact, vacuum
 from training.licensing.registry import versions_trained_on
 from training.tracking import tracking
@@ -28,6 +29,8 @@ def run(job: Job) -> None:
     for folder in workspace.root.glob("studies/*"):
         if study and folder.name not in (study.stamp["recipe"], "latest.json"):
             remove_folder(folder)
+    if answers := latest_catalogue(workspace):  # the registry keeps the earlier champions
+        remove_siblings(workspace.root / answers["bundle"])
     say_table([("Table", "Files merged", "Files deleted", "Versions kept for models"), *rows])
 
 

@@ -7,11 +7,12 @@ import pyarrow as pa
 from patent_spark.answers.catalogue import Catalogue
 from patent_spark.answers.market import Queries
 from patent_spark.answers.neighbours import unit_vectors
+from patent_spark.errors import UserError
 from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.frames import patent_columns
 from patent_spark.licensing.predictor import Predictor
 from patent_spark.platform.arrays import list_items, positions_in
-from patent_spark.platform.files import local_copy
+from patent_spark.platform.files import is_finished, local_copy
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.parties import party_keys
 from patent_spark.text.encoder import embed, load_encoder
@@ -22,7 +23,10 @@ class Inventions:
 
     def __init__(self, workspace: Workspace, catalogue: Catalogue, featuriser: Featuriser) -> None:
         self._catalogue, self._featuriser = catalogue, featuriser
-        self._predictor = Predictor(local_copy(workspace.root / catalogue.about["bundle"]))
+        bundle = workspace.root / catalogue.about["bundle"]
+        if not is_finished(bundle):
+            raise UserError(f"{bundle} has been deleted. Run `patent-spark score` to fetch it again.")
+        self._predictor = Predictor(local_copy(bundle))
         self._encoder = self._predictor.encoder
         if featuriser.encoder != self._predictor.featuriser.encoder and featuriser.encoder:
             self._encoder = load_encoder(

@@ -62,6 +62,9 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     assert workspace.table("patents").query("SELECT count(cited) FROM t")[0][0].as_py() > 3900
 
     assert Answers(workspace).about["model_version"] == 2
+    newer = tmp_path / "newer.csv"  # going back must not wait for the other stages
+    newer.write_text("patent number,grant date\n9999999,2022-12-27\n")
+    assert command("ingest", newer, workspace=workspace) == 0
     assert command("rollback", workspace=workspace) == 0
     restored = Answers(workspace)
     assert restored.about["model_version"] == 1

@@ -41,6 +41,7 @@ def _catalogue(workspace: Workspace, settings: Settings, bundle: Path) -> str:
     if is_finished(folder) and (latest_catalogue(workspace) or {}).get("name") == name:
         return name
     from patent_spark.answers.building.catalogue import Cataloguer
+    from patent_spark.licensing.labels.stage import write_events
     from patent_spark.licensing.predictor import bundle_description
 
     model = bundle_description(bundle)
@@ -51,6 +52,7 @@ def _catalogue(workspace: Workspace, settings: Settings, bundle: Path) -> str:
         "name": name,
     }
     if not is_finished(folder):
+        write_events(workspace, settings)  # behind only if files were ingested after `label`
         history = History.load(local_copy(current_history(workspace, settings)))
         featuriser = Featuriser.load(featuriser_file(workspace, features.stamp["featuriser"]))
         with new_folder(folder) as partial:

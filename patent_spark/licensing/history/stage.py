@@ -25,7 +25,9 @@ UTILITY = "FROM t WHERE patent_type = 'utility'"
 def current_history(workspace: Workspace, settings: Settings) -> Path:
     """The folder of the history up to the labels' last day, which is computed if need be."""
     inputs = {name: pin(workspace, name, settings) for name in SOURCES}
-    until = pin(workspace, "survival", settings).stamp["facts"]["timeline"]["data_end"]
+    # Out-of-date labels will do: `rollback` must work whatever has been ingested since.
+    labels = workspace.table("survival").last_commit() or pin(workspace, "survival", settings)
+    until = labels.stamp["facts"]["timeline"]["data_end"]
     folder = workspace.root / "history" / fingerprint(recipe(inputs, settings)["recipe"], until)
     if not is_finished(folder):
         with step("Following owners through the records"), new_folder(folder) as partial:
