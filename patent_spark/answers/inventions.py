@@ -25,7 +25,9 @@ class Inventions:
         self._catalogue, self._featuriser = catalogue, featuriser
         bundle = workspace.root / catalogue.about["bundle"]
         if not is_finished(bundle):
-            raise UserError(f"{bundle} has been deleted. Run `patent-spark score` to fetch it again.")
+            raise UserError(
+                f"{bundle} has been deleted. Run `patent-spark score` to fetch it again."
+            )
         self._predictor = Predictor(local_copy(bundle))
         self._encoder = self._predictor.encoder
         if featuriser.encoder != self._predictor.featuriser.encoder and featuriser.encoder:

@@ -8,6 +8,8 @@ import pyarrow as pa
 import torch
 import transformers
 from sentence_transformers import SentenceTransformer
+from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from patent_spark.errors import UserError
 from patent_spark.platform.hardware import best_device, has_fast_bfloat16
@@ -31,10 +33,34 @@ class Encoder:
         self._batch_size = 256 if device.type == "cuda" else 8
 
     def encode(self, texts: pa.Array) -> np.ndarray:
-        vectors = self._model.encode(
-            texts.to_pylist(), batch_size=self._batch_size, show_progress_bar=False
-        )
+        model = self._model
+        plain = isinstance(model[0], Transformer) and not model.default_prompt_name
+        if plain and model.tokenizer.padding_side == "right":
+            vectors = self._encode_plain_text(texts.to_pylist())
+        else:
+            vectors = model.encode(
+                texts.to_pylist(), batch_size=self._batch_size, show_progress_bar=False
+            )
         return np.asarray(vectors, np.float32)[:, : self._keep]
+
+    # cuDNN's attention would be compiled anew for each length of text.
+    @sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH])
+    @torch.inference_mode()
+    def _encode_plain_text(self, texts: list[str]) -> np.ndarray:
+        """The library takes longer to pad a batch, token by token, than a GPU takes to run it."""
+        model, tokenizer = self._model.eval(), self._model.tokenizer
+        tokens = tokenizer(texts, truncation=True, max_length=model.max_seq_length)["input_ids"]
+        lengths = np.array(list(map(len, tokens)))
+        order, parts = np.argsort(-lengths, kind="stable"), []
+        for start in range(0, len(order), self._batch_size):
+            rows = order[start : start + self._batch_size]
+            mask = np.arange(lengths[rows[0]]) < lengths[rows, None]
+            ids = np.full(mask.shape, tokenizer.pad_token_id)
+            ids[mask] = np.concatenate([tokens[row] for row in rows])
+            batch = {"input_ids": ids, "attention_mask": mask.astype(int)}
+            inputs = {name: torch.from_numpy(a).to(model.device) for name, a in batch.items()}
+            parts.append(model(inputs)["sentence_embedding"])
+        return np.asarray(torch.cat(parts).float().cpu().numpy()[np.argsort(order)])
 
 
 def store(settings: TextSettings, folder: Path) -> None:
@@ -49,8 +75,6 @@ def store(settings: TextSettings, folder: Path) -> None:
 
 
 def _open(settings: TextSettings) -> Any:
-    from sentence_transformers.sentence_transformer.modules import Pooling
-
     try:
         model: Any = SentenceTransformer(settings.encoder, device="cpu")
     except (OSError, ValueError) as error:

@@ -70,7 +70,10 @@ def test_each_model_recovers_the_true_probabilities_repeatably(table, name, tmp_
         assert (chances["p_5y"] <= chances["p_ever"]).all()
 
     fit_model(fitting_on(table, "train.max_epochs=8"), name).save(tmp_path)
-    assert (FittedModel.load(tmp_path).predict(inputs)["p_3y"] == chances["p_3y"]).all()
+    # A GPU adds in no fixed order, and the stored model is loaded on the CPU.
+    tolerance = 1e-3 if torch.cuda.is_available() else 0
+    again = FittedModel.load(tmp_path).predict(inputs)["p_3y"]
+    np.testing.assert_allclose(again, chances["p_3y"], rtol=tolerance)
 
 
 def test_a_deep_network_is_not_decayed_to_a_constant(tmp_path):
