@@ -1,4 +1,4 @@
-"""The nearest of some patents to a text vector, by cosine, in a Faiss HNSW graph."""
+"""The nearest of some patents to a text vector, by cosine, in a Faiss inverted file."""
 
 from pathlib import Path
 from typing import Self
@@ -11,8 +11,10 @@ from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.platform.arrays import unpack_vectors
 
 THREADS = faiss.omp_get_max_threads()
-LINKS = 16
-BUILD_EFFORT, SEARCH_EFFORT = 64, 64  # the candidates kept at each step
+MIN_CELL_PATENTS, TRAINING_PATENTS_A_CELL = 200, 64
+VECTORS_AT_ONCE = 50_000
+# How well texts cluster depends on the data and the encoder, so each index is tried on them.
+WANTED_RECALL, TRIED_NEIGHBOURS = 0.98, 10
 
 
 def unit_vectors(packed: pa.Array | pa.ChunkedArray, featuriser: Featuriser) -> np.ndarray:
@@ -30,11 +32,32 @@ class Neighbours:
         self._index = index
 
     @classmethod
-    def empty(cls, width: int) -> Self:
-        halves = faiss.ScalarQuantizer.QT_fp16
-        graph = faiss.IndexHNSWSQ(max(width, 1), halves, LINKS, faiss.METRIC_INNER_PRODUCT)
-        graph.hnsw.efConstruction, graph.hnsw.efSearch = BUILD_EFFORT, SEARCH_EFFORT
-        return cls(faiss.IndexIDMap(graph))
+    def build(cls, patents: np.ndarray, vectors: np.ndarray, trials: np.ndarray) -> Self:
+        """A search visits as few cells as find the true neighbours of the `trials`."""
+        faiss.omp_set_num_threads(THREADS)
+        rows = np.flatnonzero(vectors.any(axis=1))
+        rows = rows[np.argsort(patents[rows])]
+        cells = max(1, min(int(len(rows) ** 0.5), len(rows) // MIN_CELL_PATENTS))
+        layout = f"IVF{cells},SQfp16"
+        index = faiss.index_factory(max(vectors.shape[1], 1), layout, faiss.METRIC_INNER_PRODUCT)
+        if not len(rows):
+            return cls(index)
+        index.cp.min_points_per_centroid = 1
+        index.train(vectors[rows[:: max(1, len(rows) // (cells * TRAINING_PATENTS_A_CELL))]])
+        for some in np.array_split(rows, len(rows) // VECTORS_AT_ONCE + 1):
+            index.add_with_ids(vectors[some], patents[some].astype(np.int64))
+
+        def found(visited: int) -> set[tuple[int, int]]:
+            index.nprobe = visited
+            query, patent, _ = cls(index).nearest(
+                trials, np.full(len(trials), -1), TRIED_NEIGHBOURS
+            )
+            return set(zip(query, patent, strict=True))
+
+        exact, visited = found(cells), 4
+        while len(found(visited) & exact) < WANTED_RECALL * len(exact) and visited < cells:
+            visited *= 2
+        return cls(index)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -42,12 +65,6 @@ class Neighbours:
 
     def save(self, path: Path) -> None:
         faiss.write_index(self._index, str(path))
-
-    def add(self, patents: np.ndarray, vectors: np.ndarray) -> None:
-        if (has_text := vectors.any(axis=1)).any():
-            faiss.omp_set_num_threads(THREADS)
-            self._index.train(vectors[has_text])
-            self._index.add_with_ids(vectors[has_text], patents[has_text].astype(np.int64))
 
     def nearest(
         self, vectors: np.ndarray, own: np.ndarray, count: int

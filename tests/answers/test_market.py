@@ -147,12 +147,14 @@ def test_lookups_give_the_best_first(answers):
     assert numbers(answers.lookup.select(Selection(min_percentile=50))) == ["1", "7"]
 
 
-def test_the_graph_finds_what_an_exact_search_does():
+@pytest.mark.parametrize("clustering", [0, 0.5, 3])
+def test_the_index_finds_what_an_exact_search_does(clustering):
     rng = np.random.default_rng(0)
-    vectors = rng.normal(size=(3000, 32)) + 2 * rng.normal(size=(30, 32))[rng.integers(0, 30, 3000)]
-    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-    index = Neighbours.empty(32)
-    index.add(np.arange(3000), vectors)
-    found = index.nearest(vectors[:200], np.arange(200), 10)[1].reshape(200, 10)
-    exact = np.argsort(-vectors[:200] @ vectors.T)[:, 1:11]
+    centres = clustering * rng.normal(size=(50, 32))
+    vectors = rng.normal(size=(20_400, 32)) + centres[rng.integers(0, 50, 20_400)]
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    pool, trials, queries = np.split(vectors.astype(np.float32), [20_000, 20_200])
+    index = Neighbours.build(np.arange(20_000), pool, trials)
+    found = index.nearest(queries, np.full(200, -1), 10)[1].reshape(200, 10)
+    exact = np.argsort(-queries @ pool.T)[:, :10]
     assert np.mean([np.isin(*pair) for pair in zip(exact, found, strict=True)]) >= 0.95

@@ -28,6 +28,7 @@ from patent_spark.records.parties import NO_PARTY, party_keys
 from patent_spark.records.schemas import NUMBERS
 
 TEXTS_AT_ONCE = 100_000
+TRIALS = 500  # patents on which each index of neighbours is tried
 
 
 class Cataloguer:
@@ -146,12 +147,18 @@ class Cataloguer:
         featuriser.save(self._folder / "featuriser.json")
         everyone = np.arange(self._count)
         members = {name: np.isin(everyone, own) for name, own in indexed_patents(deals).items()}
-        indexes = {name: Neighbours.empty(featuriser.shape.text) for name in members}
-        for patents, rows in self._shelved("vectors", "features", "patent_id"):
-            for name, index in indexes.items():
-                chosen = members[name][patents]
-                index.add(patents[chosen], unit_vectors(rows["text"].filter(chosen), featuriser))
-        for name, index in indexes.items():
+        is_trial = everyone % max(1, self._count // TRIALS) == 0
+        kept = np.any([*members.values(), is_trial], axis=0)
+        patents, vectors = [], []
+        for found, rows in self._shelved("vectors", "features", "patent_id"):
+            patents.append(found[kept[found]])
+            vectors.append(
+                unit_vectors(rows["text"].filter(kept[found]), featuriser).astype(np.float16)
+            )
+        patent, vector = np.concatenate(patents), np.concatenate(vectors)
+        trials = vector[is_trial[patent]]
+        for name, member in members.items():
+            index = Neighbours.build(patent[member[patent]], vector[member[patent]], trials)
             index.save(self._folder / f"{name}.faiss")
 
 
