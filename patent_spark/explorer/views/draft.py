@@ -16,7 +16,7 @@ from patent_spark.explorer.routing import router, site_of, view
 CHARACTERS = {"title": 1_000, "abstract": 10_000, "claims": 100_000, "description": 500_000}
 
 
-class Draft(Fields):
+class Pasted(Fields):
     title: str | None = Field(None, max_length=CHARACTERS["title"])
     abstract: str | None = Field(None, max_length=CHARACTERS["abstract"])
     claims: str | None = Field(None, max_length=CHARACTERS["claims"])
@@ -38,7 +38,7 @@ async def draft_limits(request: Request) -> Reply:
 
 
 @router.post("/api/draft", response_model=replies.Draft)
-async def draft(request: Request, text: Draft) -> Response:
+async def draft(request: Request, text: Pasted) -> Response:
     """Both scores of a draft, and what weighs most. It is never stored or logged."""
     given = text.model_dump()
     if not any(given[part] for part in CHARACTERS):
@@ -48,5 +48,5 @@ async def draft(request: Request, text: Draft) -> Response:
 
 
 @router.post("/draft", include_in_schema=False)
-async def draft_from_form(request: Request, text: Annotated[Draft, Form()]) -> Response:
+async def draft_from_form(request: Request, text: Annotated[Pasted, Form()]) -> Response:
     return await draft(request, text)
