@@ -173,7 +173,8 @@ def load(server: psutil.Process, port: int, requests: Requests, seconds: float) 
     count = len(waits["all"])
     say(
         f"  {count / seconds:.0f} requests a second, {1000 * cpu_seconds / count:.1f} ms of the "
-        f"server's CPU each, {len(errors)} errors {' '.join(errors[:3])}"
+        f"server's CPU each ({cpu_seconds / seconds:.0%} of a core), "
+        f"{len(errors)} errors {' '.join(errors[:3])}"
     )
 
 
