@@ -191,6 +191,16 @@ def test_a_renamed_owner_keeps_its_past_and_a_buyer_starts_afresh(story):
     assert rates[2] == pytest.approx(math.log(1 / (1 + expected / 4)), abs=1e-3)
 
 
+def test_a_deal_counts_the_square_root_of_its_size(spark, tmp_path):
+    patents = [
+        patent_row(n, assignees=["Bulk Inc." if n <= 9 else "Single Inc."]) for n in range(1, 19)
+    ]
+    records = [record_row(n, "2012-01-01") | {"record_id": "1/1"} for n in range(1, 10)]
+    records += [record_row(n, "2012-01-01") for n in (10, 11, 12)]
+    found = features_on(history_of(tmp_path, patents, records), patents, day("2013-01-01"))
+    assert found["owner_licensing_lifetime"] == pytest.approx(0, abs=1e-3)
+
+
 def test_the_facts_of_a_patent(story):
     patents, history = story
     early, late = (features_on(history, patents, day(f"{year}-01-01")) for year in (2015, 2016))

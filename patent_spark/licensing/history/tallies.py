@@ -32,7 +32,7 @@ def tallies(timelines: DataFrame) -> DataFrame:
 def _changes(timelines: DataFrame) -> DataFrame:
     kind, day = F.col("kind"), F.col("day")
     changed, is_deal = F.col("owner") != F.col("former"), kind.isin(*DEALS)
-    deals = {name: (kind == name).cast("double") for name in DEALS}
+    deals = {name: F.when(kind == name, F.col("share")).otherwise(0.0) for name in DEALS}
     deals |= {f"{name}_weighted": deals[name] * _weight(day) for name in DEALS}
 
     # A tenure lasts from a grant or a sale to the next sale, through any changes of name.

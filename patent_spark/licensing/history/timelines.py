@@ -48,7 +48,7 @@ def timelines(
     )
     former = F.lag("owner", 1, NO_PARTY).over(so_far).alias("former")
     step = F.row_number().over(so_far).alias("step")
-    return owned.select("patent_id", step, "day", "kind", "subclass", "owner", former)
+    return owned.select("patent_id", step, "day", "kind", "share", "subclass", "owner", former)
 
 
 def _term(patents: DataFrame) -> DataFrame:
@@ -77,22 +77,22 @@ def _records(patents: DataFrame, events: DataFrame, conveyances: DataFrame) -> D
     early_moves = wanted.where(is_move & early).join(unassigned, "patent_id", "left_semi")
     # Before the grant, the seller was not the owner whose sales are being counted.
     early_moves = early_moves.withColumn("kind", F.lit("employer_assignment"))
-    receivers = (
-        conveyances.where(F.col("kind").isin("assignment", *MOVES))
-        .select("record_id", F.get("assignees", 0).alias("name"))
-        .dropDuplicates(["record_id"])  # a record's rows differ only in their property
+    # A record's rows differ only in their property.
+    records = (
+        conveyances.where(F.col("kind").isin("assignment", *ENTRY_KINDS))
+        .groupBy("record_id")
+        .agg(F.first(F.get("assignees", 0)).alias("name"), F.count("*").alias("properties"))
     )
-    moves = wanted.where(is_move & ~early).unionByName(early_moves)
-    named = moves.join(receivers, "record_id", "left").withColumn(
-        "party", _key(party_keys, F.col("name"))
-    )
-    return named.unionByName(wanted.where(~is_move), allowMissingColumns=True).select(
+    kept = wanted.where(~(is_move & early)).unionByName(early_moves)
+    return kept.join(records, "record_id", "inner").select(
         "patent_id",
         _day(F.col("grant_date")).alias("granted"),
         F.lit(1).alias("phase"),
         "kind",
         _day(F.greatest("recorded_on", "grant_date")).alias("day"),
-        "party",
+        _key(party_keys, F.when(is_move, F.col("name"))).alias("party"),
+        # One deal of many patents is more than one event, but far less evidence than as many deals.
+        (1 / F.sqrt("properties")).alias("share"),
         _day(F.col("executed_on")).alias("executed"),
         "record_id",
     )
