@@ -26,7 +26,7 @@ TELLING, ESTABLISHED, COINED = 20, 30_000, 29_000
 # Of one application: distinct nouns; the usual number of claims; nouns in a claim, in the abstract
 # and in the description. The realistic ones give 5,500 characters of claims and 63,000 of
 # description, the medians of real US applications.
-LENGTHS = {"short": (30, 5, 3, 10, 20), "realistic": (300, 18, 13, 36, 3_500)}
+LENGTHS = {"short": (30, 5, 3, 10, 20), "realistic": (700, 18, 13, 36, 3_500)}
 LINKS = (" with a ", " near the ", " that holds a ", " coupled to the ", " inside a ", " and a ")
 VERBS = (" moves the ", " can drive the ", " supports a ", " receives the ", " is fixed to a ")
 STOP, GO_ON = ". The ", ", while the "
