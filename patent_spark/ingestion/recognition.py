@@ -1,6 +1,5 @@
 """Finds the files under some paths, and tells from its content what each one is."""
 
-import errno
 import re
 import zipfile
 from codecs import BOM_UTF8
@@ -36,6 +35,10 @@ PROSE = re.compile(r"readme.*|.*\.(md|rst|html?|py|r|sql|sh|ipynb|log)", re.IGNO
 
 class UnrecognisedError(UserError):
     """The content is that of no known source."""
+
+
+class NotStoredError(UserError):
+    """What was read could not be written, which is no fault of the file."""
 
 
 @dataclass
@@ -108,6 +111,8 @@ def naming(label: str) -> Iterator[None]:
     """Turn what goes wrong in reading into an error that names the file."""
     try:
         yield
+    except NotStoredError:
+        raise
     except UserError as error:
         raise UserError(f"{label}: {error}") from None
     except UnicodeError as error:
@@ -116,11 +121,6 @@ def naming(label: str) -> Iterator[None]:
             "or give its own path and its encoding, as in --set ingest.encoding=cp1252."
         ) from None
     except (pa.ArrowException, OSError) as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):  # reading fills no disk
-            raise UserError(
-                f"The workspace's disk became full while {label} was being stored. Free some "
-                "space, and run the same command again."
-            ) from None
         cause = str(error).partition("\n")[0][:200]
         raise UserError(f"{label}: it cannot be read ({cause}). Check the file.") from None
 

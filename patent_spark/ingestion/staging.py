@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Reader, Share
 from patent_spark.ingestion.ledger import Run, Tally
-from patent_spark.ingestion.recognition import naming
+from patent_spark.ingestion.recognition import NotStoredError, naming
 from patent_spark.ingestion.rows import MAX_FIELD_BYTES, Rows
 from patent_spark.ingestion.source import TableSource
 from patent_spark.platform.storage import for_arrow
@@ -99,14 +99,20 @@ def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
         group_rows = min(group_rows, len(facts) * TEXT_GROUP_BYTES // facts.nbytes + 1)
     path = folder / f"{part}-{uuid.uuid4().hex}.parquet"
     name, filesystem = for_arrow(path)
-    pq.write_table(
-        facts,
-        name,
-        filesystem=filesystem,
-        row_group_size=group_rows,
-        compression="zstd" if has_prose else "snappy",
-        use_dictionary=REPETITIVE,
-        write_statistics=["key"],
-    )
+    try:
+        pq.write_table(
+            facts,
+            name,
+            filesystem=filesystem,
+            row_group_size=group_rows,
+            compression="zstd" if has_prose else "snappy",
+            use_dictionary=REPETITIVE,
+            write_statistics=["key"],
+        )
+    except OSError as error:
+        raise NotStoredError(
+            f"{folder} could not be written ({error.strerror or error}). If its disk is full, "
+            "free some space and run the same command again."
+        ) from None
     relative = f"{folder.name}/{path.name}"
     return Run(relative, part, len(facts), int(keys.min()), int(keys.max()), filled)

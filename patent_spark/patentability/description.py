@@ -11,7 +11,13 @@ import pyarrow.compute as pc
 from patent_spark.patentability.catalogue import SCOPE, STRUCTURAL
 from patent_spark.platform.arrays import whole
 from patent_spark.records.arrays import as_text, flags, only
-from patent_spark.records.claims import Claim, claim_tree, independent_count, tree_depth
+from patent_spark.records.claims import (
+    JAPANESE_START,
+    Claim,
+    claim_tree,
+    independent_count,
+    tree_depth,
+)
 from patent_spark.text.language import languages
 from patent_spark.text.words import count_words
 
@@ -90,7 +96,10 @@ def describe(applications: pa.Table, parsed: Sequence[str]) -> dict[str, pa.Arra
 
 
 def _first_claim(tree: list[Claim]) -> str | None:
-    return _one_line(tree[0]) if tree else None
+    """The first with any text: in a gazette, a claim with formulas may be only an image."""
+    return next(
+        (_one_line(claim) for claim in tree if not JAPANESE_START.fullmatch(claim.text)), None
+    )
 
 
 def _one_line(claim: Claim) -> str:

@@ -30,7 +30,9 @@ class GrantRate:
         """`known_on` is the day on which each outcome became known, or NaN."""
         names, _ = getattr(sample, bag).commonest(len(sample))
         rows, places = getattr(sample, bag).columns(names).tocoo().coords
-        rows, places = np.r_[rows, : len(sample)], np.r_[places, np.full(len(sample), -1)]
+        # Everyone means all who have such a name, or having one at all would count as a record.
+        named = np.unique(rows)
+        rows, places = np.r_[rows, named], np.r_[places, np.full(len(named), -1)]
         dated = np.isfinite(known_on[rows])
         decisions = places[dated] * DAYS + known_on[rows][dated].astype(np.int64)
         order = np.argsort(decisions, kind="stable")
@@ -40,7 +42,9 @@ class GrantRate:
             decisions[order],
             np.r_[0, granted[rows][dated][order].cumsum()],
         )
-        return cls(*history, moments(cls(*history, np.ones(1)).lifts(sample))[1])
+        # With one outcome only, the lifts are mere smoothing, which scaling would blow up.
+        informative = len(set(granted[named].tolist())) > 1
+        return cls(*history, moments(informative * cls(*history, np.ones(1)).lifts(sample))[1])
 
     def lifts(self, sample: Sample) -> np.ndarray:
         """(rows, 1): 0 for a name with no record, and for a row with no name or no date."""

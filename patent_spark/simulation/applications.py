@@ -19,6 +19,8 @@ from patent_spark.simulation.world import DATA_END, EPOCH, YEAR, World, lists, t
 TRAITS = ("structural", "tfidf", "syntactic", "word_age")
 EFFECT = 0.9  # in log odds, for one deviation of a trait
 FIRST_FILING = (date(2006, 1, 2) - EPOCH).days
+# Old filings with no known outcome. Without them, every word would look new in the first years.
+BACKFILE_SHARE, BACKFILE_YEARS = 0.05, 25
 CHUNK = 2_000
 FIRMS, EXAMINERS, CLASSES = 12, 20, 16
 # The vocabulary's three parts: words that tell, words of all times, and words coined year by year.
@@ -57,6 +59,8 @@ class _Office:
         rng, world, settings, count = self._rng, self._world, self._settings, len(position)
         progress = position / settings.applications
         filed = FIRST_FILING + (progress * (DATA_END - FIRST_FILING)).astype(np.int32)
+        old = progress < BACKFILE_SHARE
+        filed[old] -= BACKFILE_YEARS * YEAR
         decided = filed + rng.integers(YEAR, 3 * YEAR, count, np.int32)
         traits = dict(zip(TRAITS, rng.normal(size=(len(TRAITS), count)), strict=True))
         owner = world.owner_cdf.searchsorted(rng.random(count) * world.owner_cdf[-1])
@@ -76,8 +80,10 @@ class _Office:
             {
                 "application_id": text(20_000_000 + position),
                 "filing_date": pa.array(filed, pa.date32()),
-                "outcome": np.select([pending, granted], ["pending", "granted"], "rejected"),
-                "decision_date": pa.array(decided, pa.date32(), mask=pending),
+                "outcome": np.select(
+                    [old, pending, granted], ["unknown", "pending", "granted"], "rejected"
+                ),
+                "decision_date": pa.array(decided, pa.date32(), mask=pending | old),
                 "title": text(world.name(nouns[:, 0]), " with a ", world.words.take(nouns[:, 1])),
                 "abstract": self._prose(nouns, np.full(count, in_abstract), traits["syntactic"]),
                 "claims": self._claims(nouns, traits["structural"]),
@@ -98,8 +104,9 @@ class _Office:
         shape = (len(progress), LENGTHS[self._settings.application_length][0])
         established = TELLING + (min(ESTABLISHED, total) ** rng.random(shape)).astype(int)
         age = rng.exponential(0.04, shape)  # in shares of the whole period
-        coined = ((progress[:, None] - age).clip(0) * min(COINED, total / 10)).astype(int)
+        coined = ((progress[:, None] - age).clip(0) * min(COINED, total / 3)).astype(int)
         is_new = rng.random(shape) < 0.9 * expit(1.5 * traits["word_age"])[:, None]
+        is_new[progress < BACKFILE_SHARE] = False
         favourable = rng.random(shape) < expit(2 * traits["tfidf"])[:, None]
         telling = rng.integers(0, TELLING // 2, shape) * 2 + favourable
         others = np.where(is_new, TELLING + ESTABLISHED + coined, established)

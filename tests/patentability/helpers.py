@@ -21,7 +21,8 @@ def described(*rows, parsed=MAIN_PART):
 def word_ages(bag, days, rare_below=3):
     uses = earliest_uses(bag, days, rare_below).to_pandas().groupby("word", as_index=False).day
     words = uses.agg(first_day="min", common_after="max", n="size")
-    return WordAges(pa.Table.from_pandas(words[words.n == rare_below], preserve_index=False))
+    schema = pa.schema({"word": pa.string(), "first_day": pa.int32(), "common_after": pa.int32()})
+    return WordAges(pa.Table.from_pandas(words[words.n == rare_below], schema))
 
 
 def sample_of(frame, parse=False):

@@ -148,7 +148,13 @@ def test_every_real_full_text_gets_all_its_features(ingest, real_data):
     frame = pd.DataFrame(rows)
     features = pd.DataFrame(sample_of(frame, parse=True).numbers, columns=list(FEATURES))
     from_text = features.drop(columns=["inventor_count", "drawing_sheets", "abstract_characters"])
-    assert from_text.drop(columns=["ipc_count", "in_ipc_section_a"]).notna().all(axis=None)
+    # A utility model's only claim is empty in its file.
+    assert features.first_claim_characters.isna().sum() <= 1
+    assert (
+        from_text.drop(columns=["ipc_count", "in_ipc_section_a", "first_claim_characters"])
+        .notna()
+        .all(axis=None)
+    )
     assert features.ipc_count.notna().tolist() == frame.ipc.notna().tolist()
     assert features.description_characters.max() > 800_000
     assert (features[["claim_count", *SYNTACTIC]] > 0).all(axis=None)

@@ -91,7 +91,7 @@ def test_a_grant_rate_counts_only_what_was_decided_before_the_filing(seed):
     known_on = sample.days + rng.integers(1, 1500, 60)
     lifts = GrantRate.fit(sample, "applicants", granted, known_on).lifts(sample)[:, 0]
     for row, name in enumerate(frame.applicant):
-        known = known_on < sample.days[row]
+        known = (known_on < sample.days[row]) & frame.applicant.notna().to_numpy()
         usual = (granted[known].sum() + 1) / (known.sum() + 2)
         own = granted[known & (frame.applicant == name).to_numpy()]
         rate = (own.sum() + 20 * usual) / (len(own) + 20)
@@ -116,9 +116,10 @@ def test_models_come_back_from_their_files(tmp_path):
 
 def held_out_aucs(tmp_path, **options):
     write_applications(tmp_path / "a.parquet", SimulateSettings(applications=2000, **options))
-    frame = pd.read_parquet(tmp_path / "a.parquet").query("outcome != 'pending'")
+    frame = pd.read_parquet(tmp_path / "a.parquet").sort_values("decision_date")
     sample = sample_of(frame, parse=options["effects"] == ("syntactic",))
-    granted, rows = (frame.outcome == "granted").to_numpy(), np.arange(len(frame))
+    granted, rows = (frame.outcome == "granted").to_numpy(), np.arange(frame.decision_date.count())
+    granted, sample = granted[rows], sample.take(rows)
     models = all_models(sample.take(rows[::2]), granted[::2])
     return {n: roc_auc_score(granted[1::2], m.scores(sample)[1::2]) for n, m in models.items()}
 
@@ -135,16 +136,19 @@ def held_out_aucs(tmp_path, **options):
 )
 def test_the_matching_model_finds_a_planted_effect(tmp_path, effect, model):
     found = held_out_aucs(tmp_path, effects=(effect,))
-    print(effect, found)
-    assert found[model] > 0.6 and found["best"] > 0.57
+    assert found[model] > 0.6
     assert effect == "structural" or found["structural"] < 0.55
+
+
+def test_best_wins_where_there_are_several_effects(tmp_path):
+    found = held_out_aucs(tmp_path, effects=("structural", "tfidf", "parties"))
+    assert max(found, key=found.get) == "best"
 
 
 def test_shuffled_outcomes_give_chance(tmp_path):
     found = held_out_aucs(
         tmp_path, effects=("structural", "tfidf", "parties"), shuffle_outcomes=True
     )
-    print(found)
     assert list(found.values()) == pytest.approx([0.5] * 6, abs=0.05)
 
 

@@ -259,7 +259,7 @@ def test_a_full_disk_is_not_blamed_on_the_file(ingest, tmp_path, monkeypatch):
     monkeypatch.setattr(staging.pq, "write_table", write_table)
     for run_bytes in (0, staging.RUN_BYTES):  # in the middle of a file, and at its end
         monkeypatch.setattr(staging, "RUN_BYTES", run_bytes)
-        with pytest.raises(UserError, match="disk became full"):
+        with pytest.raises(UserError, match=r"^\S*facts\S* could not be written \(No space"):
             ingest(write(tmp_path / "own.csv", OWN, "14000001,2015-03-04,1,A box"))
 
 

@@ -20,11 +20,12 @@ from patent_spark.patentability.inputs import (
 )
 from patent_spark.patentability.models import Linear
 from patent_spark.patentability.sample import Sample
-from training.patentability.logistic import fit_logistic, log_loss
+from training.patentability.logistic import Penalty, fit_logistic, log_loss
 
 # A penalty is one over the variance expected of a weight, so the same ones suit any size of data.
 NUMBERS, WORD_AGES, WORDS, EMBEDDING, RATES = 300.0, 2_000.0, 10.0, 50.0, 100.0
 IDENTITIES = {"applicants": 1.0, "firms": 3.0, "subclasses": 50.0, "groups": 50.0}
+EVIDENT_ERRORS = 4.0  # standard errors
 MAX_NAMES = 20_000  # of words, and of each kind of identity
 TOPICS, TOPIC_ROWS = 32, 10_000
 CALIBRATION_SHARE = 0.2
@@ -50,20 +51,29 @@ def fit_best(sample: Sample, granted: np.ndarray, known_on: np.ndarray) -> Linea
 
 def _inputs(
     sample: Sample, granted: np.ndarray, known_on: np.ndarray
-) -> list[tuple[Input, Columns, float]]:
-    plain: list[tuple[Input, float]] = [
-        (Numbers.fit(sample, *STRUCTURAL, *SYNTACTIC, *SCOPE), NUMBERS),
+) -> list[tuple[Input, Columns, Penalty]]:
+    numbers = Numbers.fit(sample, *STRUCTURAL, *SYNTACTIC, *SCOPE)
+    plain: list[tuple[Input, Penalty]] = [
+        (numbers, _yielding(NUMBERS, numbers.columns(sample), granted)),
         (Numbers.fit(sample, *WORD_AGE), WORD_AGES),
         *((GrantRate.fit(sample, bag, granted, known_on), RATES) for bag in BAGS),
         *((Identities.fit(sample, bag, MAX_NAMES), own) for bag, own in IDENTITIES.items()),
     ]
     words = TfIdf.fit(sample, MAX_NAMES, damped=True)
-    texts: list[tuple[Input, Columns, float]] = [(*words, WORDS)]
+    texts: list[tuple[Input, Columns, Penalty]] = [(*words, WORDS)]
     if sample.embedding.shape[1]:
         plain.append((Pretrained.fit(sample), EMBEDDING))
     else:
         texts.append((*Topics.fit(*words, TOPICS, TOPIC_ROWS), EMBEDDING))
     return [(own, own.columns(sample), penalty) for own, penalty in plain] + texts
+
+
+def _yielding(penalty: float, columns: Columns, granted: np.ndarray) -> np.ndarray:
+    """A column whose effect is beyond doubt is expected to have a weight of that size."""
+    information = np.maximum(columns.sums_of_squares() * granted.var(), 1e-9)
+    effects = columns.transposed_times(granted - granted.mean()) / information
+    evident = effects**2 * information > EVIDENT_ERRORS**2
+    return 1 / np.maximum(evident * effects**2, 1 / penalty)
 
 
 def _margins(blocks: tuple[Columns, ...], weights: list[np.ndarray]) -> np.ndarray:

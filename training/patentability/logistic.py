@@ -10,6 +10,7 @@ from patent_spark.patentability.inputs import Columns
 
 # Only so that rows with a single outcome give a finite intercept.
 INTERCEPT_PENALTY = 1e-4
+Penalty = float | np.ndarray  # of a block, or of each of its columns
 Fit = tuple[float, list[np.ndarray]]
 
 
@@ -21,7 +22,7 @@ def log_loss(margins: np.ndarray, granted: np.ndarray) -> float:
 def fit_logistic(
     blocks: Sequence[Columns],
     granted: np.ndarray,
-    penalties: Sequence[float],
+    penalties: Sequence[Penalty],
     rows: np.ndarray | None = None,
     start: Fit | None = None,
 ) -> Fit:
@@ -32,7 +33,7 @@ def fit_logistic(
     """
     used = np.ones(len(granted), bool) if rows is None else rows
     widths = [block.width for block in blocks]
-    penalty = np.repeat([INTERCEPT_PENALTY, *penalties], [1, *widths])
+    penalty = np.r_[INTERCEPT_PENALTY, *map(np.broadcast_to, penalties, widths)]
     # Solving for weights in units of their curvature takes a third of the steps.
     squares = np.concatenate([[len(granted)], *(block.sums_of_squares() for block in blocks)])
     unit = (squares / 4 + penalty) ** -0.5
