@@ -42,7 +42,14 @@ def _retrain(job: Job, summary: dict[str, Any]) -> None:
     with stage("ingest"):
         ingest.run(job)
     has_scores = scores_are_current(workspace) is not None
-    if has_scores and not workspace.table("conveyances").row_count():  # nothing to license from
+    has_patents = workspace.table("patents").row_count() > 0
+    has_records = workspace.table("conveyances").row_count() > 0
+    if (
+        workspace.table("applications").exists()
+        and not has_records
+        and (has_scores or not has_patents)
+    ):
+        # There is nothing to learn licensing from.
         _update_patentability(job, summary)
         summary["outcome"] = summary["patentability"]["outcome"]
         return

@@ -95,12 +95,10 @@ def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
 
 def has_unread_applications(entry: FileEntry, path: Path, settings: IngestSettings) -> bool:
     """Whether a file was read by a release that took only its patents from it."""
-    if any(run.table == "applications" for reading in entry.readings for run in reading.runs):
-        return False
-    sources = {reading.source for reading in entry.readings if reading.tally.kept}
-    if "USPTO full text" in sources:
+    sources = {reading.source for reading in entry.readings}
+    if "USPTO full text" in sources:  # that source's name in format 1
         return True
-    if "Own patents" not in {reading.source for reading in entry.readings}:
+    if "Own patents" not in sources:  # as which PatEx was read
         return False
     as_read = settings.model_copy(update={"encoding": "utf-8"} | entry.options)
     return len(recognise(path, True, as_read).readers) > len(entry.readings)

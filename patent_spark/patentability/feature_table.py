@@ -68,7 +68,8 @@ def write_application_features(workspace: Workspace, settings: Settings) -> Comm
         for k, v in own.model_dump(mode="json", include=set(SETTINGS)).items()
     }
     stamp["recipe"] = fingerprint(stamp["recipe"], stamp["settings"])
-    if not is_done(workspace, TABLE, stamp):
+    ages = word_ages_file(workspace.root, stamp["recipe"])
+    if not (is_done(workspace, TABLE, stamp) and ages.exists()):
         source = workspace.table("applications")
         stamp["withheld"] = telling_fields(source, applications.version)
         stamp["counts"] = count_outcomes(source, applications.version)

@@ -1,6 +1,6 @@
 """Scores raw application text from a folder of fitted state, with no JVM and no MLflow.
 
-It keeps and logs nothing of the text. This module is also the loader of the registered models.
+It writes and logs nothing of the text. This module is also the loader of the registered models.
 """
 
 import json

@@ -14,7 +14,7 @@ NUMBERS = "[-\N{EN DASH}0-9\\s.,:]*"
 CANCELLED = re.compile(
     rf"(?i)^(?:claims?)?{NUMBERS}(?:(?:to|and){NUMBERS})?[(\[]?\s*(?:cancell?ed|deleted)[\s)\].]*$"
 )
-JAPANESE_START = re.compile(r"[【\[]\s*請求項\s*(\d{1,4})\s*[】\]]")
+JAPANESE_START = re.compile(r"[【\[]\s*請求項\s*(\d{1,3})\s*[】\]]")
 JAPANESE_CANCELLED = re.compile(r"[【\[][^】\]]*[】\]]\W*削除\W*")
 # A number, or a range of cancelled claims. Beginning with a digit keeps the search fast.
 NUMBERED = re.compile(
@@ -23,6 +23,7 @@ NUMBERED = re.compile(
 HEADED = re.compile(r"(?:^|\n|\.)\s*Claims? $", re.IGNORECASE)
 OPENING = re.compile(r"\s*(?:(?:The|An?) |[(\[]\s*(?i:cancel|deleted|original|new|current|prev))")
 MAX_NUMBERS_SKIPPED = 50
+MAX_CLAIMS = 999  # "any preceding claim" makes a tree grow with the square of its size
 PARAGRAPH_END = re.compile(r"(?<=[.。])\s*\n\s*")
 
 UP_TO = r"(?:-|[\u2010-\u2015\u2212]|~|〜|to\b|through\b|thru\b|乃至|ないし|から)"
@@ -62,7 +63,7 @@ def claim_tree(text: str) -> list[Claim]:
     """The claims that stand in an English or Japanese text that holds them all."""
     claims: list[Claim] = []
     standing: set[int] = set()
-    for number, own in split_claims(text):
+    for number, own in split_claims(text)[:MAX_CLAIMS]:
         references = references_of(own, number)
         claims.append(Claim(number, tuple(sorted(standing & set(references))), own, references))
         standing.add(number)

@@ -183,7 +183,7 @@ def documents(rows: Rows) -> None:
 
 SOURCES = [
     XmlSource(
-        "USPTO full text",
+        "USPTO full-text XML",
         documents,
         Rank.FULL_TEXT,
         {

@@ -79,7 +79,10 @@ def st96(document: Any) -> dict[str, Any]:
 
 
 def _claims(claims: Iterable[tuple[str | None, Any]]) -> str:
-    return "\n".join(f"【請求項{number}】{text_of(claim) or ''}" for number, claim in claims)
+    return "\n".join(
+        f"【請求項{number or place}】{text_of(claim) or ''}"
+        for place, (number, claim) in enumerate(claims, start=1)
+    )
 
 
 def _codes(elements: Iterable[Any]) -> str:

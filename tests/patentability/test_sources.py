@@ -245,7 +245,10 @@ def test_files_that_an_earlier_release_read_are_read_once_more(ingest, workspace
     whole, ledger = ingest(tmp_path / "in"), Ledger.load(workspace)
     for entry in ledger.files.values():
         first = entry.readings[0]
-        entry.readings = [replace(first, runs=[r for r in first.runs if r.table != "applications"])]
+        runs = [run for run in first.runs if run.table != "applications"]
+        entry.readings = [
+            replace(first, source=first.source.replace("-text XML", " text"), runs=runs)
+        ]
     ledger.save()
     again = ingest(tmp_path / "in")
     assert (again.applications, again.patents) == (whole.applications, whole.patents)
