@@ -126,24 +126,28 @@ def _unparsed_counts(texts: pa.Array) -> dict[str, pa.Array]:
 @contextlib.contextmanager
 def _measured(step: str, rows: list[tuple[str, ...]]) -> Iterator[None]:
     """Adds a row for this process with all its descendants."""
-    memory, done = [0], threading.Event()
+    memory, done, seconds = [0], threading.Event(), {}
 
-    def family() -> list[psutil.Process]:
-        return [psutil.Process(), *psutil.Process().children(recursive=True)]
-
-    def cpu_seconds() -> float:
-        return sum(sum(process.cpu_times()[:4]) for process in family())
+    def look() -> float:
+        """Spark's workers come and go, and their time is added to no parent's."""
+        family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+        memory.append(0)
+        for process in family:
+            with contextlib.suppress(psutil.Error):
+                seconds[process.pid] = sum(process.cpu_times()[:2])
+                memory[-1] += process.memory_full_info().pss
+        return sum(seconds.values())
 
     def watch() -> None:
-        while not done.wait(5):
-            with contextlib.suppress(psutil.Error):
-                memory.append(sum(process.memory_full_info().pss for process in family()))
+        while not done.wait(2):
+            look()
 
-    threading.Thread(target=watch, daemon=True).start()
-    wall, cpu = time.perf_counter(), cpu_seconds()
+    wall, cpu, watcher = time.perf_counter(), look(), threading.Thread(target=watch, daemon=True)
+    watcher.start()
     yield
     done.set()
-    figures = (time.perf_counter() - wall, cpu_seconds() - cpu)
+    watcher.join()
+    figures = (time.perf_counter() - wall, look() - cpu)
     rows.append((step, *(f"{figure:.0f}" for figure in figures), f"{max(memory) / 2**30:.1f}"))
 
 
