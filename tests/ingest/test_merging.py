@@ -167,5 +167,6 @@ def test_the_tables_depend_neither_on_the_layout_nor_on_how_the_work_is_divided(
     monkeypatch.setattr(facts, "RANGE_BYTES", 60_000)
     for layout in ("patentsview", "bigquery"):
         divided = ingest_without_spark(Workspace(tmp_path / f"w-{layout}"), tmp_path / layout)
-        assert divided.patents == whole.patents
+        # Of the simulated layouts, only BigQuery's has the text of the claims.
+        assert [row | {"independent_claim_count": None} for row in divided.patents] == whole.patents
         assert divided.conveyances == whole.conveyances
