@@ -1,6 +1,5 @@
 """Finds the files under some paths, and tells from its content what each one is."""
 
-import errno
 import re
 import zipfile
 from codecs import BOM_UTF8
@@ -36,6 +35,10 @@ PROSE = re.compile(r"readme.*|.*\.(md|rst|html?|py|r|sql|sh|ipynb|log)", re.IGNO
 
 class UnrecognisedError(UserError):
     """The content is that of no known source."""
+
+
+class NotStoredError(UserError):
+    """What was read could not be written, which is no fault of the file."""
 
 
 @dataclass
@@ -92,12 +95,10 @@ def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
 
 def has_unread_applications(entry: FileEntry, path: Path, settings: IngestSettings) -> bool:
     """Whether a file was read by a release that took only its patents from it."""
-    if any(run.table == "applications" for reading in entry.readings for run in reading.runs):
-        return False
-    sources = {reading.source for reading in entry.readings if reading.tally.kept}
-    if "USPTO full text" in sources:
+    sources = {reading.source for reading in entry.readings}
+    if "USPTO full text" in sources:  # that source's name in format 1
         return True
-    if "Own patents" not in {reading.source for reading in entry.readings}:
+    if "Own patents" not in sources:  # as which PatEx was read
         return False
     as_read = settings.model_copy(update={"encoding": "utf-8"} | entry.options)
     return len(recognise(path, True, as_read).readers) > len(entry.readings)
@@ -108,6 +109,8 @@ def naming(label: str) -> Iterator[None]:
     """Turn what goes wrong in reading into an error that names the file."""
     try:
         yield
+    except NotStoredError:
+        raise
     except UserError as error:
         raise UserError(f"{label}: {error}") from None
     except UnicodeError as error:
@@ -116,11 +119,6 @@ def naming(label: str) -> Iterator[None]:
             "or give its own path and its encoding, as in --set ingest.encoding=cp1252."
         ) from None
     except (pa.ArrowException, OSError) as error:
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):  # reading fills no disk
-            raise UserError(
-                f"The workspace's disk became full while {label} was being stored. Free some "
-                "space, and run the same command again."
-            ) from None
         cause = str(error).partition("\n")[0][:200]
         raise UserError(f"{label}: it cannot be read ({cause}). Check the file.") from None
 
