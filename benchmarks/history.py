@@ -18,28 +18,28 @@ from patent_spark.platform.console import say, say_table
 from patent_spark.platform.workspace import Workspace
 
 OLD, NEW = ("cox", "dnn", "deepsurv", "cure"), ("boosted", "deephit")
+CORPORA = ((0, 0.04), (1, 0.04), (2, 0.04), (1, 0.12))  # drift, and the share licensed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--patents", type=int, default=150_000)
-    parser.add_argument("--drifts", nargs="*", type=float, default=[0, 1, 2])
     arguments = parser.parse_args()
-    for drift in arguments.drifts:
+    for drift, rate in CORPORA:
         with tempfile.TemporaryDirectory() as scratch:
-            simulated(Path(scratch), arguments.patents, drift)
+            simulated(Path(scratch), arguments.patents, drift, rate)
     if energy := real_data("us_energy"):
         with tempfile.TemporaryDirectory() as scratch:
             real(energy, Workspace(scratch))
 
 
-def simulated(folder: Path, patents: int, drift: float) -> None:
+def simulated(folder: Path, patents: int, drift: float, rate: float) -> None:
     corpus, workspace = folder / "corpus", Workspace(folder / "workspace")
     # The models were settled on another seed.
     sizes = [f"simulate.patents={patents}", f"simulate.drift={drift}", "simulate.seed=7"]
-    quietly(workspace, "simulate", corpus, settings=sizes)
+    quietly(workspace, "simulate", corpus, settings=[*sizes, f"simulate.license_rate={rate}"])
     quietly(workspace, "run", corpus, settings=["answers.patents=0"])
-    say(f"{patents:,} simulated patents, drift {drift:g}:")
+    say(f"{patents:,} simulated patents, drift {drift:g}, {rate:.0%} licensed:")
     say_table([HEADER[1:], *against_truth(workspace, corpus)])
     found = recalls(workspace, corpus)
     for way in ("seen", "expected"):
@@ -50,7 +50,7 @@ def simulated(folder: Path, patents: int, drift: float) -> None:
             f"{oracle:.1%}; {(new - old) / (oracle - old):.0%} of the gap closed"
         )
     _say_difference(workspace)
-    if drift == 1:
+    if (drift, rate) == CORPORA[1]:
         back_test(workspace, "2019-12-31")
 
 

@@ -13,7 +13,7 @@ from patent_spark.records.arrays import flags, run_starts
 from patent_spark.records.numbers import patents_of_keys
 
 COMPARABLES, CANDIDATES = 5, 10
-NEAREST = {"comparable": 10, "traded": 40}  # the patents whose deals count, from each index
+NEAREST = {"comparable": 10, "traded": 100}  # the patents whose deals count, from each index
 NEAREST_CITED = 10  # and those whose citers count
 ACTS = ("licensed", "bought", "cited")
 # A deal counts the square of the cosine. A patent's citers share this much of that between them.

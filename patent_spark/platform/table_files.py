@@ -22,7 +22,8 @@ from patent_spark.platform.storage import for_arrow, make_folder
 from patent_spark.platform.tables import LOG_RETENTION, Table, stamp_text
 from patent_spark.platform.workspace import Workspace
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 FILE_ROWS = 50_000  # updating one row rewrites its file
 
 
