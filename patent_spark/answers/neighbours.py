@@ -1,7 +1,7 @@
 """The nearest of some patents to a text vector, by cosine, in a Faiss inverted file."""
 
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import faiss
 import numpy as np
@@ -39,7 +39,7 @@ class Neighbours:
         rows = rows[np.argsort(patents[rows])]
         cells = max(1, min(int(len(rows) ** 0.5), len(rows) // MIN_CELL_PATENTS))
         layout = f"IVF{cells},SQfp16"
-        index = faiss.index_factory(max(vectors.shape[1], 1), layout, faiss.METRIC_INNER_PRODUCT)
+        index: Any = faiss.index_factory(max(vectors.shape[1], 1), layout, faiss.METRIC_INNER_PRODUCT)
         if not len(rows):
             return cls(index)
         index.cp.min_points_per_centroid = 1

@@ -121,6 +121,7 @@ def test_the_simulations_true_probabilities_are_true(tmp_path, workspace):
             workspace=workspace,
             simulate__patents=30_000,
             simulate__license_rate=0.1,
+            simulate__drift=1,
         )
         == 0
     )
@@ -130,7 +131,7 @@ def test_the_simulations_true_probabilities_are_true(tmp_path, workspace):
         records = records.merge(other, on="rf_id")
     is_licence = records.convey_text.str.match(
         "(NON-)?EXCLUSIVE|LICENSE"
-    ) & records.ee_name.str.contains("LLC")
+    ) & ~records.ee_name.str.startswith("UNITED STATES")
     licences = records[is_licence & records.grant_doc_num.notna()]
     patents = pd.read_csv(folder / "patentsview/g_patent.tsv", sep="\t", index_col="patent_id")
     first = pd.to_datetime(licences.groupby("grant_doc_num").exec_dt.min()).reindex(patents.index)

@@ -67,7 +67,7 @@ def _write_tables(answers: Answers, count: int | None, stamp: dict[str, Any]) ->
     catalogue, tables = answers.catalogue, [answers.workspace.table(name) for name in TABLES]
     chosen = np.sort(catalogue.listing.best_first[: len(catalogue.listing.ascending)][:count])
     files: list[list[Any]] = [[] for _ in tables]
-    schemas = []
+    schemas: list[Any] = []
     for patents in np.array_split(chosen, len(chosen) // PATENTS_AT_ONCE + 1):
         numbers, schemas = patents_of_keys(catalogue.register.keys[patents])[0], []
         found = answers.market.answer(answers.queries(patents))
