@@ -13,6 +13,7 @@ BENCHMARKS = (
     "history",
     "pipeline",
     "readers",
+    "explorer",
     "patentability",
 )
 

@@ -31,8 +31,10 @@ def party_keys(names: pa.Array) -> np.ndarray:
     """One number for the spellings of a name, whatever its legal form; `NO_PARTY` for none."""
     encoded = pc.dictionary_encode(pc.fill_null(names, ""))
     upper = pc.utf8_upper(pc.utf8_normalize(encoded.dictionary, "NFKD"))
+    # Compiling Unicode's classes takes milliseconds, which a search for one name would wait for.
+    others = "[^A-Z0-9]+" if pc.all(pc.string_is_ascii(upper)).as_py() else r"[^\pL\pN]+"
     full, bare = (
-        pc.replace_substring_regex(text, r"[^\pL\pN]+", "")
+        pc.replace_substring_regex(text, others, "")
         for text in (upper, pc.replace_substring_regex(upper, INCIDENTAL, ""))
     )
     distinct = pc.if_else(pc.equal(bare, ""), full, bare).cast(pa.binary()).to_pylist()

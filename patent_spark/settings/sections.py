@@ -14,6 +14,7 @@ from pydantic import (
 from patent_spark.settings.ingest import IngestSettings
 from patent_spark.settings.patentability import PatentabilitySettings
 from patent_spark.settings.section import Day, Listed, Section
+from patent_spark.settings.serve import ServeSettings
 
 Event = Literal[
     "commercial_license",
@@ -355,5 +356,6 @@ class Settings(Section):
     patentability: PatentabilitySettings = PatentabilitySettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
     retrain: RetrainSettings = RetrainSettings()
+    serve: ServeSettings = ServeSettings()
     maintain: MaintainSettings = MaintainSettings()
     simulate: SimulateSettings = SimulateSettings()

@@ -8,9 +8,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from patent_spark.licensing.findings import YEARS, title
 from patent_spark.licensing.horizons import YEAR_DAYS
 from training.licensing.evaluation import PERCENTS
-from training.licensing.report.words import YEARS, title
 from training.metrics.censored import kaplan_meier
 from training.plots import COLOURS, GREY, as_percent, legend_below, side_by_side
 
