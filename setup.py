@@ -6,8 +6,8 @@ from setuptools import find_packages, setup
 
 setup(
     name="patent-spark",
-    version="0.1.0",
-    description="Which patents will be licensed, and how soon: survival models on Spark.",
+    version="0.2.0",
+    description="Which patents will be licensed and how soon, and which applications granted.",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
     python_requires=">=3.11",

@@ -51,7 +51,7 @@ def _labels(workspace: Workspace) -> None:
 
 def _models(workspace: Workspace) -> None:
     if study := Study.latest(workspace):
-        say(f"Trained: {', '.join(study.models)}; best on validation: {study.best}")
+        say(f"Trained: {', '.join(study.models)}; chosen on validation: {study.best}")
     report = report_folder(workspace) / "report.html"
     if report.exists():
         say(f"Report: {short_path(report)}")
