@@ -104,7 +104,8 @@ def submit(command: str) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="patent-spark", description="Which patents will be licensed, and which applications granted."
+        prog="patent-spark",
+        description="Which patents will be licensed, and which applications granted.",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (summary, own_arguments) in COMMANDS.items():

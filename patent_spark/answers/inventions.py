@@ -37,6 +37,9 @@ class Inventions:
 
     def scores(self, frame: pd.DataFrame) -> pd.DataFrame:
         """From the catalogue's date, on which one with no grant date counts as granted."""
+        # An owner left blank is unknown, which is not the same as a patent that has none.
+        named = patent_columns(frame, dated=False, history=False)["assignees"].to_pylist()
+        frame = frame.assign(assignees=[names or ["an unnamed owner"] for names in named])
         return self._predictor.explain(frame, self._catalogue.about["as_of"])
 
     def queries(self, frame: pd.DataFrame) -> Queries:

@@ -39,7 +39,9 @@ class Neighbours:
         rows = rows[np.argsort(patents[rows])]
         cells = max(1, min(int(len(rows) ** 0.5), len(rows) // MIN_CELL_PATENTS))
         layout = f"IVF{cells},SQfp16"
-        index: Any = faiss.index_factory(max(vectors.shape[1], 1), layout, faiss.METRIC_INNER_PRODUCT)
+        index: Any = faiss.index_factory(
+            max(vectors.shape[1], 1), layout, faiss.METRIC_INNER_PRODUCT
+        )
         if not len(rows):
             return cls(index)
         index.cp.min_points_per_centroid = 1
@@ -61,7 +63,7 @@ class Neighbours:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        return cls(faiss.read_index(str(path)))
+        return cls(faiss.read_index(str(path), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY))
 
     def save(self, path: Path) -> None:
         faiss.write_index(self._index, str(path))

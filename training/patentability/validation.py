@@ -12,6 +12,7 @@ from patent_spark.patentability.catalogue import BEST, MODELS
 from patent_spark.patentability.models import Model
 from patent_spark.patentability.sample import COLUMNS, Sample
 from patent_spark.patentability.scores import feature_batches
+from patent_spark.platform.arrays import positions_in
 from patent_spark.platform.table_files import in_tasks
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.patentability import PatentabilitySettings
@@ -99,6 +100,4 @@ class Validation:
     def _batches(self, keys: np.ndarray, *columns: str) -> Iterator[pa.Table]:
         for path in self.files:
             for rows in feature_batches(path, "key", *columns):
-                own = rows["key"].to_numpy()
-                wanted = keys[keys.searchsorted(own).clip(max=len(keys) - 1)] == own
-                yield rows.filter(wanted)
+                yield rows.filter(positions_in(keys, rows["key"].to_numpy()) >= 0)
