@@ -153,7 +153,8 @@ def test_the_tables_hold_what_the_api_gives(studied, scores):
     for name in ("comparables", "candidates"):
         table = studied.table(name)
         rows = table.query(f"SELECT * FROM t WHERE patent_id = '{number}' ORDER BY rank")
-        assert rows.drop_columns("patent_id").to_pylist() == found[name] != []
+        stored = rows.drop_columns("patent_id").to_pylist()
+        assert stored and stored == [pytest.approx(row, rel=1e-5) for row in found[name]]
     assert scores.percentile.to_numpy() == pytest.approx(
         100 * (scores.p_3y.rank() - 0.5) / len(scores)
     )

@@ -106,4 +106,4 @@ def _key(keys_of: Callable[[pa.Array], np.ndarray], names: Column) -> Column:
     def keys(batch: pa.Array) -> pa.Array:
         return pa.array(keys_of(batch))
 
-    return F.arrow_udf(keys, "long", F.ArrowUDFType.SCALAR)(names)
+    return F.arrow_udf(keys, "long")(names)  # type: ignore[call-overload]
