@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -31,11 +30,10 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
 from training.distributed.launch import run_on_workers
 from training.distributed.team import Team
-from training.licensing.loop import train_network
-from training.licensing.objectives import CoxObjective
+from training.licensing.worker import fit_model
 
-Trainer = Callable[[Table, int, Team], float]
-BATCHES = (4096, 16_384)  # the largest that is chosen by default, and one that exchanges less often
+BATCH = 4096
+SETTINGS = (*PAPER_NETWORK, f"train.batch_size={BATCH}", "train.max_epochs=4")
 
 
 def main() -> None:
@@ -44,43 +42,37 @@ def main() -> None:
         workspace = Workspace(scratch)
         table = simulated_features(Path(scratch, "features"), 400_000, PAPER_SHAPE, 0.015)
 
-        def on_two(backend: str, trainer: Trainer) -> list[float]:
-            settings = TrainSettings(workers=2, backend=backend)
-            return run_on_workers(workspace, settings, partial(each_batch, trainer, table))
+        def on_two(backend: str, work: partial[float]) -> float:
+            return run_on_workers(workspace, TrainSettings(workers=2, backend=backend), work)
 
         speeds = {
-            "Two workers, Horovod": on_two("horovod", ours),
-            "Two workers, torch backend": on_two("torch", ours),
-            "Two workers, plain DDP": on_two("torch", ddp),
+            "Two workers, Horovod": on_two("horovod", partial(ours, table)),
+            "Two workers, torch backend": on_two("torch", partial(ours, table)),
+            "Two workers, plain DDP": on_two("torch", partial(ddp, table)),
         }
         os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
         torch.set_num_threads(1)
-        alone = each_batch(ours, table, Team())
-    say("Simulated features. Rows a second, and times those of one worker:")
+        alone = ours(table, Team())
+    say(f"Simulated features, {BATCH} rows a step:")
     rows = [
-        (name, *(f"{own:,.0f} ({own / one:.2f})" for own, one in zip(speed, alone, strict=True)))
+        (name, round(speed), f"{speed / alone:.2f}")
         for name, speed in ({"One worker, one core": alone} | speeds).items()
     ]
-    say_table([("Rows a step", *BATCHES), *rows])
+    say_table([("Trainer", "Rows/s", "Times"), *rows])
 
 
-def each_batch(trainer: Trainer, table: Table, team: Team) -> list[float]:
-    return [trainer(table, batch, team) for batch in BATCHES]
-
-
-def ours(table: Table, batch: int, team: Team) -> float:
-    settings = (*PAPER_NETWORK, f"train.batch_size={batch}", "train.max_epochs=4")
-    fitting = fitting_for(table, PAPER_SHAPE, settings, team)
-    train_network(fitting, "deepsurv", fitting.new_tower(1), CoxObjective(team, fitting.days))
+def ours(table: Table, team: Team) -> float:
+    fitting = fitting_for(table, PAPER_SHAPE, SETTINGS, team)
+    fit_model(fitting, "deepsurv")
     return steady(fitting.history, "rows_per_second")
 
 
-def ddp(table: Table, batch: int, team: Team) -> float:
+def ddp(table: Table, team: Team) -> float:
     network = PlainNetwork(PAPER_SHAPE, 1, sparse=True)
     optimisers = network.sparse_optimisers(1e-3)
     parallel = torch.nn.parallel.DistributedDataParallel(network, gradient_as_bucket_view=True)
     stream = batches(
-        in_memory(fitting_for(table, PAPER_SHAPE, (), team).validation), batch // team.size
+        in_memory(fitting_for(table, PAPER_SHAPE, (), team).validation), BATCH // team.size
     )
 
     def step() -> None:
@@ -89,7 +81,7 @@ def ddp(table: Table, batch: int, team: Team) -> float:
             outputs = parallel(*inputs)
         descend(cox_loss(outputs, days, event), optimisers)
 
-    return batch / float(np.median([timed(step)[0] for _ in range(15)]))
+    return BATCH / float(np.median([timed(step)[0] for _ in range(30)]))
 
 
 if __name__ == "__main__":

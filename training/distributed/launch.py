@@ -2,17 +2,14 @@
 
 import importlib
 import io
-import os
 import sys
 import time
 import traceback
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from types import ModuleType
 from typing import TextIO, TypeVar
 
-import psutil
 import torch
 from pyspark.sql import SparkSession
 
@@ -85,20 +82,10 @@ def wait_for_slots(spark: SparkSession, workers: int) -> None:
 def _on_rank(work: Callable[[Team], T], threads: int | None, team: Team) -> T | UserError:
     if threads:
         torch.set_num_threads(threads)
-        _keep_to_own_cores(team, threads)
     try:
         return work(team)
     except UserError as error:  # raised by every rank alike, from values that they share
         return error
-
-
-def _keep_to_own_cores(team: Team, count: int) -> None:
-    """A rank's threads for collectives would otherwise keep interrupting the other ranks."""
-    if sys.platform == "linux":
-        own = sorted(os.sched_getaffinity(0))[team.rank * count :][:count]
-        for thread in psutil.Process().threads() if own else ():
-            with suppress(ProcessLookupError):  # it has just ended
-                os.sched_setaffinity(thread.id, own)
 
 
 class _ProgressFilter(io.StringIO):
