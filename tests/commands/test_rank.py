@@ -153,8 +153,9 @@ def test_the_tables_hold_what_the_api_gives(studied, scores):
     for name in ("comparables", "candidates"):
         table = studied.table(name)
         rows = table.query(f"SELECT * FROM t WHERE patent_id = '{number}' ORDER BY rank")
-        stored = rows.drop_columns("patent_id").to_pylist()
-        assert stored and stored == [pytest.approx(row, rel=1e-5) for row in found[name]]
+        stored = pd.DataFrame(rows.drop_columns("patent_id").to_pylist())
+        assert len(stored)
+        pd.testing.assert_frame_equal(stored, pd.DataFrame(found[name]), rtol=1e-5)
     assert scores.percentile.to_numpy() == pytest.approx(
         100 * (scores.p_3y.rank() - 0.5) / len(scores)
     )
