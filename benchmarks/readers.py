@@ -29,7 +29,7 @@ from patent_spark.ingestion import reading
 from patent_spark.ingestion.formats.streams import Reader
 from patent_spark.ingestion.recognition import recognise
 from patent_spark.platform.console import progress, say_table
-from patent_spark.platform.spark import usable_cores
+from patent_spark.platform.tasks import Tasks, usable_cores
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
 from patent_spark.settings.sections import SimulateSettings
@@ -69,7 +69,7 @@ def main(megabytes: int = 50) -> None:
 def _read(workspace: Workspace, reader: Reader) -> int:
     folder = workspace.root / "facts"
     folder.mkdir(parents=True)
-    (shares,) = reading.stage_on_executors(workspace, [reader], folder)
+    (shares,) = reading.stage_all(Tasks(workspace), [reader], folder)
     shutil.rmtree(folder)
     return sum(tally.read for tally, _ in shares)
 

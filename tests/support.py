@@ -1,6 +1,7 @@
 """Small inputs that several test modules share."""
 
 from datetime import date
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,7 @@ from jobs.cli import main
 from patent_spark.ingestion.merging import arrow_schema
 from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.labels.stage import write_events
+from patent_spark.licensing.labels.survival import Labeller
 from patent_spark.platform.arrays import pack_vectors
 from patent_spark.platform.tables import Table
 from patent_spark.records.schemas import CONVEYANCES, PATENTS
@@ -60,6 +62,13 @@ def write_records(workspace, patents, conveyances):
         table = pa.Table.from_pylist(rows, arrow_schema(layout))
         write_deltalake(workspace.table(name).path, table, mode="overwrite")
     write_events(workspace, load_settings())
+
+
+def labelled(workspace, timeline, overrides):
+    """Every patent's label, those that are left out included."""
+    labeller = Labeller.of(workspace, timeline, load_settings(None, overrides))
+    rows = labeller(workspace.table("patents").query("SELECT * FROM t")).to_pylist()
+    return [SimpleNamespace(**row) for row in rows]
 
 
 def labels(event, duration, weight=None, follow_up=None):

@@ -1,6 +1,7 @@
 """Decides which files are new, has them read, and enters them in the ledger."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -13,11 +14,17 @@ from xxhash import xxh3_128
 from patent_spark.errors import UserError
 from patent_spark.ingestion.ledger import FileEntry, Ledger, Reading
 from patent_spark.ingestion.reading import read_all
-from patent_spark.ingestion.recognition import find_files, has_unread_applications, recognise
+from patent_spark.ingestion.recognition import (
+    find_files,
+    has_unread_applications,
+    naming,
+    recognise,
+)
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
 
 HASHES = {"xxh3": xxh3_128, "sha256": hashlib.sha256}
+HASHING_THREADS = 2
 
 
 @dataclass
@@ -40,22 +47,27 @@ def take_in(
     unseen = _look_up(ledger, files, settings)
     contents = {file.path: recognise(file.path, file.named, settings) for file in unseen}
     to_hash = [file for file in unseen if contents[file.path].readers]
-    with ThreadPoolExecutor() as pool:
-        digests = pool.map(partial(_digest, HASHES[ledger.hash]), to_hash)
-        for file, digest in zip(to_hash, digests, strict=True):
-            file.digest = digest
-    files = [file for file in files if file.digest]
-    if not files:
+    if not to_hash and len(unseen) == len(files):
         raise UserError(
             f"Found nothing to ingest in {', '.join(map(str, paths))}. Give files of patents or "
             "conveyances, or a folder that holds some."
         )
-
-    new = {f.digest: f for f in to_hash if not f.was_read(ledger.files.get(f.digest), settings)}
+    with ThreadPoolExecutor(HASHING_THREADS) as pool:
+        # A file of a size not seen before is new for certain, so it is hashed while it is read.
+        hash_file = partial(_File.hash, new_hash=HASHES[ledger.hash])
+        list(pool.map(hash_file, _of_repeated_size(ledger, to_hash)))
+        wanted = (f for f in to_hash if not f.was_read(ledger.files.get(f.digest), settings))
+        unread = list({file.digest or file.path: file for file in wanted}.values())
+        hashing = pool.map(hash_file, [file for file in to_hash if not file.digest])
+        readers = [reader for file in unread for reader in contents[file.path].readers]
+        readings = read_all(workspace, readers, ledger.folder / f"{ledger.batch + 1:06}")
+        list(hashing)
+    files, new = [file for file in files if file.digest], {file.digest: file for file in unread}
     outdated = _earlier_versions(ledger, files)
     withdrawn = [d for d in ledger.files if d in new or (settings.replace and d in outdated)]
     merged_with_earlier = () if settings.replace else outdated.values()
     intake = Intake(
+        readings,
         unchanged=len(files) - len(new),
         skipped=[line for content in contents.values() for line in content.skipped],
         revised=[f.path for f in new.values() if f.path in merged_with_earlier],
@@ -64,14 +76,12 @@ def take_in(
         return intake
 
     ledger.batch += bool(new or withdrawn)
-    readers = [reader for file in new.values() for reader in contents[file.path].readers]
-    intake.readings = read_all(workspace, readers, ledger.folder / f"{ledger.batch:06}")
     for digest in withdrawn:
         del ledger.files[digest]
         ledger.last_removal = ledger.batch
-    readings = iter(intake.readings)
+    in_order = iter(readings)
     for digest, file in new.items():
-        own = [next(readings) for _ in contents[file.path].readers]
+        own = [next(in_order) for _ in contents[file.path].readers]
         ledger.files[digest] = FileEntry(ledger.batch, {}, file.options, own)
     for file in files:
         ledger.files[file.digest].seen[str(file.path)] = file.state
@@ -87,6 +97,10 @@ class _File:
         self.path, self.named, self.options = path, named, options
         self.state = [path.stat().st_size, path.stat().st_mtime_ns]
         self.digest = ""
+
+    def hash(self, new_hash: Any) -> None:
+        with naming(str(self.path)), self.path.open("rb") as content:
+            self.digest = hashlib.file_digest(content, new_hash).hexdigest()[:32]
 
     def was_read(self, entry: FileEntry | None, settings: IngestSettings) -> bool:
         """A file is read again if the user names it and says that it is to be read another way."""
@@ -104,6 +118,13 @@ def _look_up(ledger: Ledger, files: list[_File], settings: IngestSettings) -> li
     return [file for file in files if not file.digest]
 
 
+def _of_repeated_size(ledger: Ledger, files: list[_File]) -> list[_File]:
+    """Those that may be a copy of another, or of one that was read before."""
+    sizes = Counter(file.state[0] for file in files)
+    sizes.update(size for entry in ledger.files.values() for size, _ in entry.seen.values())
+    return [file for file in files if sizes[file.state[0]] > 1]
+
+
 def _earlier_versions(ledger: Ledger, files: list[_File]) -> dict[str, Path]:
     """The contents that the given paths had before, and have no longer."""
     paths, current = {file.path for file in files}, {file.digest for file in files}
@@ -113,11 +134,6 @@ def _earlier_versions(ledger: Ledger, files: list[_File]) -> dict[str, Path]:
         for path in map(Path, entry.seen)
         if path in paths and digest not in current
     }
-
-
-def _digest(new_hash: Any, file: _File) -> str:
-    with file.path.open("rb") as content:
-        return hashlib.file_digest(content, new_hash).hexdigest()[:32]
 
 
 def _remove_unlisted_facts(ledger: Ledger) -> None:

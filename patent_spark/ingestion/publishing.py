@@ -22,8 +22,9 @@ from patent_spark.ingestion.overrides import load_overrides
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
 from patent_spark.platform.storage import spark_uri
-from patent_spark.platform.table_files import FILE_ROWS, commit_files, in_tasks, write_files
+from patent_spark.platform.table_files import FILE_ROWS, commit_files, write_files
 from patent_spark.platform.tables import Table, session_settings, stamped
+from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records import kinds, schemas
 
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 ASSEMBLY_VERSION = 1
 # New facts beyond this share of all touch so many files that writing afresh is quicker.
 MAX_MERGE_SHARE = 0.2
+RANGE_SECONDS = 0.7  # what a core takes to assemble and write a range of keys
 BATCH_ROWS = 16_384
 REPETITIVE = ("patent_type", "kind", "convey_text", "date_note", "source_file", "reason")
 MERGING = {
@@ -85,7 +87,9 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
                 _replace_keys(table, rows, keys, stamp)
             else:
                 write = partial(_write_range, table.path, target, context)
-                files = [f for part in in_tasks(workspace, write, key_ranges(runs)) for f in part]
+                ranges = key_ranges(runs)
+                parts = Tasks(workspace, RANGE_SECONDS * len(ranges)).map(write, ranges)
+                files = [file for part in parts for file in part]
                 commit_files(table, files, arrow_schema(target.layout), stamp)
         written.append(target.name)
     return written

@@ -1,21 +1,22 @@
-"""Spreads the reading of new files over the executors."""
+"""Spreads the reading of new files over tasks."""
 
 import math
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
 from patent_spark.errors import UserError
-from patent_spark.ingestion.formats.streams import Reader, Share
+from patent_spark.ingestion.formats.delimited import DelimitedReader
+from patent_spark.ingestion.formats.streams import BLOCK_BYTES, Reader, Share
 from patent_spark.ingestion.ledger import Reading, Run, Tally
 from patent_spark.ingestion.recognition import naming
 from patent_spark.ingestion.staging import check_rejected_share, stage
 from patent_spark.platform.console import step
 from patent_spark.platform.storage import make_folder, remove_folder
+from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.workspace import Workspace
 
-# Less than this is read before Spark starts, sooner than its workers would be ready.
-SMALL_BYTES = 48 << 20
+# What a core reads in a second. Other formats take Python steps, which threads cannot share.
+DELIMITED_BYTES_A_SECOND, OTHER_BYTES_A_SECOND = 150 << 20, 4 << 20
 # A packed file counts as this many times its size.
 PACKING_RATIO = 5
 Staged = tuple[Tally, list[Run]]
@@ -29,53 +30,51 @@ def read_all(workspace: Workspace, readers: list[Reader], folder: Path) -> list[
     make_folder(folder)
     try:
         with step(f"Reading {len(readers):,} {'file' if len(readers) == 1 else 'files'}"):
-            if sum(map(_weight, readers)) < SMALL_BYTES:
-                staged = [[stage(reader, Share(), folder)] for reader in readers]
-            else:
-                staged = stage_on_executors(workspace, readers, folder)
+            staged = stage_all(Tasks(workspace, sum(map(_seconds, readers))), readers, folder)
         return [_reading(reader, shares) for reader, shares in zip(readers, staged, strict=True)]
     except UserError:
         remove_folder(folder)
         raise
 
 
-def stage_on_executors(
-    workspace: Workspace, readers: list[Reader], folder: Path
-) -> list[list[Staged]]:
+def stage_all(tasks: Tasks, readers: list[Reader], folder: Path) -> list[list[Staged]]:
     """The results of each reader's shares. A file that dominates the input gets several."""
-    sizes = [_weight(reader) for reader in readers]
-    context = workspace.spark.sparkContext
-    tasks = []
-    for index in sorted(range(len(readers)), key=lambda index: -sizes[index]):
-        count = max(1, math.ceil(context.defaultParallelism * sizes[index] / sum(sizes)))
-        tasks += [(index, readers[index], Share(number, count)) for number in range(count)]
+    seconds = [_seconds(reader) for reader in readers]
+    fair_share, indices, shares = sum(seconds) / tasks.width, [], []
+    for index in sorted(range(len(readers)), key=lambda index: -seconds[index]):
+        blocks = _unpacked_bytes(readers[index]) / BLOCK_BYTES
+        count = math.ceil(min(seconds[index] / fair_share, blocks))
+        indices += [index] * count
+        shares += [(readers[index], Share(number, count)) for number in range(count)]
     staged: list[list[Staged]] = [[] for _ in readers]
-    work = context.parallelize(tasks, len(tasks)).mapPartitions(partial(_attempt, folder))
-    for index, outcome in work.collect():
+    for index, outcome in zip(indices, tasks.map(partial(_attempt, folder), shares), strict=True):
         if isinstance(outcome, UserError):
             raise outcome
-        staged[index].append(outcome)
+        if outcome:
+            staged[index].append(outcome)
     return staged
 
 
-def _weight(reader: Reader) -> int:
+def _unpacked_bytes(reader: Reader) -> int:
     path = reader.input.path
     packed = path.suffix.lower() in (".zip", ".gz", ".parquet")
     return path.stat().st_size * (PACKING_RATIO if packed else 1)
 
 
-def _attempt(
-    folder: Path, tasks: Iterable[tuple[int, Reader, Share]]
-) -> Iterable[tuple[int, Staged | UserError]]:
+def _seconds(reader: Reader) -> float:
+    quick = isinstance(reader, DelimitedReader)
+    return _unpacked_bytes(reader) / (DELIMITED_BYTES_A_SECOND if quick else OTHER_BYTES_A_SECOND)
+
+
+def _attempt(folder: Path, task: tuple[Reader, Share]) -> Staged | UserError | None:
     """A bad file is an answer, not a failure for Spark to retry. It calls off the later tasks."""
-    for index, reader, share in tasks:
-        if (folder / "failed").exists():
-            return
-        try:
-            yield index, stage(reader, share, folder)
-        except UserError as error:
-            (folder / "failed").touch()
-            yield index, error
+    if (folder / "failed").exists():
+        return None
+    try:
+        return stage(*task, folder)
+    except UserError as error:
+        (folder / "failed").touch()
+        return error
 
 
 def _reading(reader: Reader, shares: list[Staged]) -> Reading:

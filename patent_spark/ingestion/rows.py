@@ -70,15 +70,12 @@ class Rows:
 
     def text(self, name: str) -> pa.Array:
         """A column as trimmed strings, with null for a blank."""
-        if name not in self._text:
-            column = self.column(name)
-            if pa.types.is_nested(column.type):
-                raise UserError(f"column {self._headers[name]} holds lists. Give single values.")
-            text = as_text(column)
-            if (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_FIELD_BYTES:
-                self.reject(pc.greater(pc.binary_length(text), MAX_FIELD_BYTES), "field over 1 MiB")
-            self._text[name] = _without_null_marks(text)
-        return self._text[name]
+        if pa.types.is_nested(self.column(name).type):
+            raise UserError(f"column {self._headers[name]} holds lists. Give single values.")
+        text = self._trimmed(name)
+        if (pc.max(pc.binary_length(text)).as_py() or 0) > MAX_FIELD_BYTES:
+            self.reject(pc.greater(pc.binary_length(text), MAX_FIELD_BYTES), "field over 1 MiB")
+        return text
 
     def joined(self, first: str, second: str) -> pa.Array:
         """Two columns with a space between them, as a first and a last name."""
@@ -225,10 +222,17 @@ class Rows:
         empty = np.ones(len(self), bool)
         for name in self._headers:
             column = self.column(name)
-            empty &= flags((column if column.type != pa.string() else self.prose(name)).is_null())
+            if column.type == pa.string():
+                column = self._trimmed(name)
+            empty &= flags(column.is_null())
             if not empty.any():
                 return
         self.drop(empty, "empty row")
+
+    def _trimmed(self, name: str) -> pa.Array:
+        if name not in self._text:
+            self._text[name] = _without_null_marks(as_text(self.column(name)))
+        return self._text[name]
 
     def _settle(self, mask: Mask) -> np.ndarray:
         hit = flags(mask) & self._live

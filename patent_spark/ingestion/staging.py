@@ -105,7 +105,7 @@ def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
             name,
             filesystem=filesystem,
             row_group_size=group_rows,
-            compression="zstd" if has_prose else "snappy",
+            compression="zstd" if has_prose else "lz4",
             use_dictionary=REPETITIVE,
             write_statistics=["key"],
         )

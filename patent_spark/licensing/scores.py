@@ -1,5 +1,6 @@
 """Writes the table `scores`: every live patent, by one registered model."""
 
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ from pyspark.sql import functions as F
 from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.features.stage import featurise, utility_patents, with_text_hash
 from patent_spark.licensing.history.stage import current_history
-from patent_spark.licensing.labels.survival import event_records
+from patent_spark.licensing.labels.definitions import query_events
 from patent_spark.licensing.predictor import bundle_description
 from patent_spark.licensing.scoring import DESCRIBED, predict_from_date
 from patent_spark.platform.console import step
@@ -25,24 +26,23 @@ def write_scores(
     workspace: Workspace, settings: Settings, bundle: Path, stamp: dict[str, Any]
 ) -> None:
     """Score the patents that are in force, and have had no event, on the date `stamp["as_of"]`."""
-    about = bundle_description(bundle)
     as_of = date.fromisoformat(stamp["as_of"])
-    label = LabelSettings(
-        event=about["event"],
-        origin=about["origin"],
-        match_applications=stamp["settings"]["label.match_applications"],
-    )
-    inputs = {name: pin(workspace, name, settings) for name in ("patents", "events")}
-    patents, events = (workspace.read(name, commit) for name, commit in inputs.items())
-    past = event_records(events, patents, label).where(F.col("recorded_on") <= as_of)
+    sql = f"SELECT DISTINCT patent_id FROM marked WHERE is_event AND recorded_on <= '{as_of}'"
+    past = query_events(workspace, scored_label(bundle, stamp), sql)
     # Broadcast, so that the vectors stay where they are.
-    done = F.broadcast(past.select("patent_id").distinct())
+    done = F.broadcast(workspace.spark.createDataFrame(past, "patent_id string"))
     waiting = features_for(workspace, settings, bundle).join(done, "patent_id", "left_anti")
     history = current_history(workspace, settings)
     with step("Scoring live patents"):
         scores = predict_from_date(waiting, bundle, history, as_of)
         version = {"model_version": F.lit(stamp["model_version"]), "as_of": F.lit(as_of)}
         workspace.table("scores").overwrite(scores.withColumns(version), stamp)
+
+
+def scored_label(bundle: Path, stamp: Mapping[str, Any]) -> LabelSettings:
+    """The event that the scores with this stamp are of."""
+    about, matching = bundle_description(bundle), stamp["settings"]["label.match_applications"]
+    return LabelSettings(event=about["event"], origin=about["origin"], match_applications=matching)
 
 
 def features_for(

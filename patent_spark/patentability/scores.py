@@ -14,8 +14,9 @@ from patent_spark.patentability.predictor import Predictor
 from patent_spark.patentability.sample import COLUMNS, Sample
 from patent_spark.platform.arrays import open_parquet
 from patent_spark.platform.files import local_copy
-from patent_spark.platform.table_files import commit_files, in_tasks, live_files, write_files
+from patent_spark.platform.table_files import commit_files, live_files, write_files
 from patent_spark.platform.tables import Commit
+from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.workspace import Workspace
 
 TABLE = "patentability"
@@ -29,7 +30,7 @@ def write_scores(
     """`held_out` has the `key` of each row that was fitted on, and its out-of-fold scores."""
     table, folder = workspace.table(TABLE), workspace.root / stamp["folder"]
     work = partial(_score_file, table.path, folder, held_out)
-    written = in_tasks(workspace, work, feature_files(workspace, features))
+    written = Tasks(workspace).map(work, feature_files(workspace, features))
     commit_files(table, [file for files in written for file in files], SCHEMA, stamp)
 
 

@@ -19,7 +19,9 @@ def open_parquet(path: Path) -> pq.ParquetFile:
 
 def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """The column as one array."""
-    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()  # which copies
 
 
 def without_views(table: pa.Table) -> pa.Table:

@@ -6,11 +6,12 @@ Rows that are made in Arrow would take as long again to pass through the JVM.
 import json
 import time
 import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import unquote
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -18,27 +19,11 @@ from deltalake import CommitProperties, Schema
 from deltalake.transaction import AddAction, create_table_with_add_actions
 
 from patent_spark.errors import UserError
+from patent_spark.platform.arrays import open_parquet
 from patent_spark.platform.storage import for_arrow, make_folder
 from patent_spark.platform.tables import LOG_RETENTION, Table, stamp_text
-from patent_spark.platform.workspace import Workspace
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 FILE_ROWS = 50_000  # updating one row rewrites its file
-
-
-def in_tasks(
-    workspace: Workspace, work: Callable[[Item], Result], items: Sequence[Item]
-) -> list[Result]:
-    """`work` on each item, in a Spark task of its own. A single item is not worth Spark's start."""
-    if len(items) < 2:
-        return list(map(work, items))
-    context = workspace.spark.sparkContext
-    shared = context.broadcast(work)
-    try:
-        return context.parallelize(items, len(items)).map(lambda i: shared.value(i)).collect()
-    finally:
-        shared.destroy()
 
 
 def live_files(table: Table, version: int) -> list[dict[str, Any]]:
@@ -47,10 +32,25 @@ def live_files(table: Table, version: int) -> list[dict[str, Any]]:
     if "deletionVectors" in (pinned.protocol().reader_features or ()):
         raise UserError(
             f"{table.path} has deletion vectors, so its files cannot be read one by one. "
-            "Delete that folder and run the same command again."
+            "Move that folder out of the workspace and run the same command again. The table is "
+            "then made anew from what was ingested, without any changes of your own."
         )
     files = pa.table(pinned.get_add_actions(flatten=True)).to_pylist()
     return [file | {"path": table.path / unquote(file["path"])} for file in files]
+
+
+def file_groups(table: Table, version: int, rows: int) -> list[list[Path]]:
+    """The files of `version`, in groups of about `rows` rows."""
+    files = live_files(table, version)
+    group = np.cumsum([0, *(file["num_records"] for file in files)])[:-1] // rows
+    return [[files[i]["path"] for i in np.flatnonzero(group == n)] for n in np.unique(group)]
+
+
+def read_files(files: Sequence[Path], columns: Sequence[str]) -> Iterator[pa.Table]:
+    """Some columns of each file in turn."""
+    for path in files:
+        with open_parquet(path) as file:
+            yield file.read(list(columns), use_threads=False)
 
 
 def write_files(folder: Path, rows: pa.Table, repetitive: Sequence[str]) -> list[AddAction]:

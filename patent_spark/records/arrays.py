@@ -52,10 +52,12 @@ def value_codes(values: pa.Array) -> np.ndarray:
 
 def first_occurrences(owners: np.ndarray, values: pa.Array) -> np.ndarray:
     """A mask of the values that their owner does not already have. Owners are row numbers."""
-    pairs = owners.astype(np.int64) * len(values) + value_codes(values)
+    first = np.bincount(owners)[owners] == 1  # most have one value, and are spared its hashing
+    others = np.flatnonzero(~first)
+    codes = value_codes(values.take(others) if first.any() else values)
+    pairs = owners[others].astype(np.int64) * len(values) + codes
     order = np.argsort(pairs, kind="stable")
-    first = np.zeros(len(pairs), bool)
-    first[order[run_starts(pairs[order])]] = True
+    first[others[order[run_starts(pairs[order])]]] = True
     return first
 
 

@@ -69,9 +69,10 @@ def fit(texts: pa.Array, width: int | None, folder: Path) -> None:
 
 def split_words(texts: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """The row of every word, and the words."""
+    texts = pa.concat_arrays([texts])  # a slice would bring all the bytes of its parent
     validity, offsets, data = texts.buffers()
     buffers = [validity, offsets, pa.py_buffer(data.to_pybytes().translate(FOLD))]
-    folded = pa.Array.from_buffers(texts.type, len(texts), buffers, offset=texts.offset)
+    folded = pa.Array.from_buffers(texts.type, len(texts), buffers)
     return list_items(pc.ascii_split_whitespace(folded))
 
 

@@ -9,6 +9,7 @@ from deltalake import write_deltalake
 
 from patent_spark.answers import Answers
 from patent_spark.answers.building.catalogue import Cataloguer
+from patent_spark.answers.building.deals import all_deals
 from patent_spark.answers.catalogue import FORMAT_VERSION, pointer_file
 from patent_spark.answers.lookup import Selection
 from patent_spark.answers.neighbours import Neighbours
@@ -17,6 +18,7 @@ from patent_spark.licensing.history.stage import SOURCES, compute_history
 from patent_spark.platform.arrays import pack_vectors
 from patent_spark.platform.files import write_json
 from patent_spark.platform.workspace import Workspace
+from patent_spark.settings.sections import LabelSettings
 from tests.support import day, patent_row, record_row, write_records
 
 ABOUT = {"event": "commercial_license", "origin": "grant", "as_of": "2020-01-01", "name": "c"}
@@ -73,9 +75,8 @@ def answers(spark, tmp_path_factory):
         Scaler([0, 0], [0, 0], [1, 1]),
     )
     folder = workspace.root / "catalogue" / ABOUT["name"]
-    Cataloguer(workspace, ABOUT, history, folder).write(
-        Featuriser(True, plain, plain, [], None, None)
-    )
+    featuriser = Featuriser(True, plain, plain, [], None, None)
+    Cataloguer(workspace, history, folder).write(featuriser, LabelSettings(), ABOUT["as_of"])
     write_json(pointer_file(workspace), {"format_version": FORMAT_VERSION, **ABOUT})
     return Answers(workspace.root)
 
@@ -97,6 +98,30 @@ def test_comparables_are_the_nearest_licensed_patents_with_their_first_licence(a
     ]
     assert [c["comparable_id"] for c in answers.patent("2")["comparables"]] == ["3", "5"]
     assert answers.patent("8")["comparables"] == []
+
+
+@pytest.mark.parametrize(
+    ("label", "events"),
+    [
+        ({}, ["1"]),
+        ({"match_applications": False}, []),
+        ({"event": "sale"}, []),
+        ({"event": "sale", "origin": "filing"}, ["3"]),
+    ],
+)
+def test_a_deal_is_an_event_only_if_the_label_says_so(answers, workspace, label, events):
+    records = [
+        record_row(None, "2012-01-01", application_id="12000001"),
+        record_row(2, "2007-01-01", kind="assignment"),  # before filing
+        record_row(3, "2009-01-01", kind="assignment"),  # between filing and grant
+    ]
+    patents = [patent_row(1, application_id="12000001"), patent_row(2), patent_row(3)]
+    write_records(workspace, patents, records)
+    known = answers.catalogue
+    deals = all_deals(
+        workspace, LabelSettings(**label), "2020-01-01", known.register, known.parties
+    )
+    assert [str(key) for key in known.register.keys[deals.patent[deals.is_event]]] == events
 
 
 def test_candidates_have_evidence_and_are_no_lender_agency_or_owner(answers):

@@ -5,10 +5,13 @@ import pytest
 from mlflow import MlflowClient
 
 from jobs.cli import main
+from patent_spark.licensing.labels import events, stage
+from patent_spark.platform import table_files, tasks
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
 from patent_spark.simulation.corpus import write_corpus
 from tests.ingest.helpers import ingest_without_spark, picked
+from tests.support import command
 
 pytestmark = pytest.mark.usefixtures("spark")
 
@@ -25,15 +28,35 @@ def survival(workspace):
     return workspace.table("survival").query("SELECT * FROM t ORDER BY patent_id").to_pylist()
 
 
-def test_both_layouts_give_identical_survival_tables(corpora, tmp_path):
-    tables = []
-    for layout, folder in corpora.items():
-        options = ["--workspace", str(tmp_path / layout)]
-        assert main(["ingest", str(folder), *options]) == 0
-        assert main(["label", *options]) == 0
-        tables.append(survival(Workspace(tmp_path / layout)))
-    assert tables[0] == tables[1]
-    assert len(tables[0]) > 1_900 and sum(picked(tables[0], "event")) > 100
+def test_both_layouts_give_identical_labels_in_threads_and_on_spark(corpora, tmp_path, monkeypatch):
+    monkeypatch.setattr(table_files, "FILE_ROWS", 1_500)
+    for module in (events, stage):
+        monkeypatch.setattr(module, "ROWS_PER_TASK", 1_500)
+    tables, counts = [], []
+    for layout, worth_spark in (("bigquery", 100), ("patentsview", 100), ("patentsview", 0)):
+        monkeypatch.setattr(tasks, "WORTH_SPARK_SECONDS", worth_spark)
+        workspace = Workspace(tmp_path / f"{layout}{worth_spark}")
+        assert command("ingest", corpora[layout], workspace=workspace) == 0
+        assert command("label", workspace=workspace) == 0
+        tables.append(survival(workspace))
+        counts.append(workspace.table("survival").last_commit().stamp["facts"]["splits"])
+    assert tables[0] == tables[1] == tables[2] and counts[0] == counts[1] == counts[2]
+    assert len(tables[0]) == sum(split["patents"] for split in counts[0].values()) > 1_900
+    assert sum(picked(tables[0], "event")) == sum(s["events"] for s in counts[0].values()) > 100
+
+
+def test_a_table_with_deletion_vectors_is_made_again_as_the_error_says(
+    spark, corpora, workspace, tmp_path, capsys
+):
+    assert command("ingest", corpora["patentsview"], workspace=workspace) == 0
+    table = workspace.table("patents")
+    enabled = "SET TBLPROPERTIES (delta.enableDeletionVectors=true)"
+    spark.sql(f"ALTER TABLE delta.`{table.path}` {enabled}")
+    assert command("label", workspace=workspace) == 1
+    assert "Move that folder out of the workspace" in capsys.readouterr().err
+    table.path.rename(tmp_path / "aside")
+    assert command("label", workspace=workspace) == 0
+    assert table.row_count() == 2_000
 
 
 def test_a_spreadsheet_of_own_licences_trains_and_registers_a_model(corpora, workspace, tmp_path):

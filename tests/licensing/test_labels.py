@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from patent_spark.errors import UserError
-from patent_spark.licensing.labels.survival import label_patents
 from patent_spark.licensing.labels.timeline import Timeline, derive_timeline, last_plausible_day
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import load_settings
-from tests.support import day, patent_row, record_row, write_records
+from tests.support import day, labelled, patent_row, record_row, write_records
 
 TIMELINE = Timeline(
     *map(day, ["2020-01-01", "2020-01-01", "2014-01-01", "2016-01-01", "2019-01-01"])
@@ -32,7 +31,7 @@ def record(name, *dates, **others):
 
 
 @pytest.fixture(scope="module")
-def label(spark, tmp_path_factory):
+def label(tmp_path_factory):
     patents = [
         patent("none"),
         patent("twice"),
@@ -81,12 +80,9 @@ def label(spark, tmp_path_factory):
     ]
     workspace = Workspace(tmp_path_factory.mktemp("labels"))
     write_records(workspace, patents, records)
-    patents, events = (
-        workspace.table(name).read(spark).localCheckpoint() for name in ("patents", "events")
-    )
 
     def outcomes(*overrides):
-        rows = label_patents(patents, events, TIMELINE, load_settings(None, overrides)).collect()
+        rows = labelled(workspace, TIMELINE, overrides)
         found = {r.patent_id: r.left_out or (r.split, r.event, r.duration_days) for r in rows}
         return {name: found[str(number_of(name))] for name in NAMES}
 

@@ -7,14 +7,13 @@ import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
 from patent_spark.licensing.labels.stage import write_events
-from patent_spark.licensing.labels.survival import label_patents
 from patent_spark.licensing.labels.timeline import Timeline
 from patent_spark.licensing.predictor import Predictor
 from patent_spark.platform.arrays import unpack_vectors
 from patent_spark.platform.workspace import Workspace
-from patent_spark.settings import Settings, load_settings
+from patent_spark.settings import Settings
 from patent_spark.text.encoder import embed, load_encoder
-from tests.support import command, day
+from tests.support import command, day, labelled
 
 END = day("2023-10-17")
 
@@ -28,11 +27,7 @@ def energy(spark, real_data, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def events_of(spark, energy):
-    patents, events = (
-        energy.table(name).read(spark).localCheckpoint() for name in ("patents", "events")
-    )
-
+def events_of(energy):
     def durations(event, origin, point_in_time=False):
         overrides = [
             f"label.event={event}",
@@ -40,10 +35,8 @@ def events_of(spark, energy):
             f"split.point_in_time={point_in_time}",
         ]
         timeline = Timeline(END, END, day("2020-06-01"), day("2021-01-01"), END)
-        rows = label_patents(patents, events, timeline, load_settings(None, overrides))
-        return dict(
-            rows.where("left_out IS NULL AND event").select("patent_id", "duration_days").collect()
-        )
+        rows = labelled(energy, timeline, overrides)
+        return {r.patent_id: r.duration_days for r in rows if r.event and not r.left_out}
 
     return durations
 

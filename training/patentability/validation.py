@@ -13,7 +13,7 @@ from patent_spark.patentability.models import Model
 from patent_spark.patentability.sample import COLUMNS, Sample
 from patent_spark.patentability.scores import feature_batches
 from patent_spark.platform.arrays import positions_in
-from patent_spark.platform.table_files import in_tasks
+from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.patentability import PatentabilitySettings
 from training.patentability.baseline import BASELINE, BASELINE_ROWS, baseline_scores
@@ -40,8 +40,9 @@ class Validation:
         schemes = self.cohort.folds
         folds = [FINAL, *((name, n) for name in schemes for n in range(schemes[name].max() + 1))]
         folds += [(BASELINE, 0)] * (LATER in schemes)
-        count = min(len(folds), workspace.spark.sparkContext.defaultParallelism)
-        shares = in_tasks(workspace, self.fit_folds, [folds[n::count] for n in range(count)])
+        tasks = Tasks(workspace)
+        count = min(len(folds), tasks.width)
+        shares = tasks.map(self.fit_folds, [folds[n::count] for n in range(count)])
         results = {fold: result for share in shares for fold, result in share.items()}
         models, rows = results.pop(FINAL), len(self.cohort.keys)
         held_out = {s: {name: np.full(rows, np.nan) for name in MODELS} for s in schemes}

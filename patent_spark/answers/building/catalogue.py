@@ -1,6 +1,6 @@
 """Writes a catalogue. Long texts and vectors only pass through, a few thousand rows at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,7 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.records.numbers import SERIES_SIZE
 from patent_spark.records.parties import NO_PARTY, party_keys
 from patent_spark.records.schemas import NUMBERS
+from patent_spark.settings.sections import LabelSettings
 
 TEXTS_AT_ONCE = 100_000
 TRIALS = 500  # patents on which each index of neighbours is tried
@@ -34,22 +35,15 @@ TRIALS = 500  # patents on which each index of neighbours is tried
 class Cataloguer:
     """Fills `folder` from the workspace's tables as they are now."""
 
-    def __init__(
-        self, workspace: Workspace, about: Mapping[str, Any], history: History, folder: Path
-    ) -> None:
-        self._workspace, self._about, self._history, self._folder = (
-            workspace,
-            about,
-            history,
-            folder,
-        )
+    def __init__(self, workspace: Workspace, history: History, folder: Path) -> None:
+        self._workspace, self._history, self._folder = workspace, history, folder
         self._register: Register = read_register(workspace.table("patents"))
         self._count = len(self._register.keys)
 
-    def write(self, featuriser: Featuriser) -> None:
+    def write(self, featuriser: Featuriser, label: LabelSettings, as_of: str) -> None:
         with step("Cataloguing parties and deals"):
             parties = all_parties(self._workspace, self._history)
-            deals = all_deals(self._workspace, self._about, self._register, parties)
+            deals = all_deals(self._workspace, label, as_of, self._register, parties)
             self._save(register=self._register, parties=parties, deals=deals, citing=self._citing())
             self._save(deals_of=Ragged.of(deals.patent, np.arange(len(deals.patent)), self._count))
         with step("Cataloguing patents"):

@@ -1,42 +1,39 @@
 """The recorded deals that comparables and candidates come from."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.answers.catalogue import Deals, Parties
-from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS, RECURRING
+from patent_spark.licensing.labels.definitions import query_events
 from patent_spark.licensing.labels.register import Register
 from patent_spark.platform.arrays import day_numbers, positions_in, whole
 from patent_spark.platform.ragged import Ragged
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import flags
 from patent_spark.records.parties import party_keys
+from patent_spark.settings.sections import LabelSettings
 
 TRADED = "kind = 'commercial_license' OR (kind = 'sale' AND executed_on > grant_date)"
 MOST_TRADED = 200_000  # the latest: who bought long ago says little of who would today
 
 
 def all_deals(
-    workspace: Workspace, about: Mapping[str, Any], register: Register, parties: Parties
+    workspace: Workspace, label: LabelSettings, as_of: str, register: Register, parties: Parties
 ) -> Deals:
-    """Those that had been recorded by the date of the scores."""
-    event = EVENT_CONDITIONS[about["event"]]
-    if about["event"] in RECURRING and about["origin"] == "grant":
-        event += " AND executed_on > grant_date"
-    wanted = f"recorded_on <= '{about['as_of']}' AND (({event}) OR {TRADED})"
-    events = workspace.table("events")
-    deals = events.query(
-        f"SELECT patent_id, record_id, kind, executed_on, {event} AS is_event FROM t "
-        f"WHERE {wanted} ORDER BY executed_on, record_id, patent_id"
+    """Those that had been recorded by `as_of`."""
+    wanted = f"FROM marked WHERE recorded_on <= '{as_of}' AND (is_event OR {TRADED})"
+    deals = query_events(
+        workspace,
+        label,
+        f"SELECT patent_id, record_id, kind, executed_on, is_event {wanted} "
+        "ORDER BY executed_on, record_id, patent_id",
     )
-    received = workspace.table("conveyances").query(
-        "SELECT DISTINCT record_id, name FROM (SELECT record_id, unnest(assignees) AS name FROM t "
-        f"WHERE record_id IN (SELECT record_id FROM events WHERE {wanted}))",
-        events=events,
+    received = query_events(
+        workspace,
+        label,
+        "SELECT DISTINCT record_id, name FROM (SELECT record_id, unnest(assignees) AS name "
+        f"FROM conveyances WHERE record_id IN (SELECT record_id {wanted}))",
     )
     records = pc.dictionary_encode(whole(deals["record_id"]))
     record = pc.fill_null(pc.index_in(received["record_id"], records.dictionary), -1).to_numpy()

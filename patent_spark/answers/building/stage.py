@@ -42,12 +42,12 @@ def _catalogue(workspace: Workspace, settings: Settings, bundle: Path) -> str:
         return name
     from patent_spark.answers.building.catalogue import Cataloguer
     from patent_spark.licensing.labels.stage import write_events
-    from patent_spark.licensing.predictor import bundle_description
+    from patent_spark.licensing.scores import scored_label
 
-    model = bundle_description(bundle)
+    label = scored_label(bundle, scores.stamp)
     about = {key: scores.stamp[key] for key in OF_SCORES} | {
-        "event": model["event"],
-        "origin": model["origin"],
+        "event": label.event,
+        "origin": label.origin,
         "bundle": f"{bundle.parent.name}/{bundle.name}",
         "name": name,
     }
@@ -56,7 +56,7 @@ def _catalogue(workspace: Workspace, settings: Settings, bundle: Path) -> str:
         history = History.load(local_copy(current_history(workspace, settings)))
         featuriser = Featuriser.load(featuriser_file(workspace, features.stamp["featuriser"]))
         with new_folder(folder) as partial:
-            Cataloguer(workspace, about, history, partial).write(featuriser)
+            Cataloguer(workspace, history, partial).write(featuriser, label, about["as_of"])
     write_json(pointer_file(workspace), {"format_version": FORMAT_VERSION, **about})
     remove_siblings(folder)
     return name

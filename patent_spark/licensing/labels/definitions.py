@@ -1,6 +1,13 @@
 """Which rows of the `events` table each value of `label.event` means."""
 
-# Conditions that both Spark and `deltalake` evaluate.
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from patent_spark.platform.workspace import Workspace
+    from patent_spark.settings.sections import LabelSettings
+
 EVENT_CONDITIONS = {
     "commercial_license": "kind = 'commercial_license'",
     "government_license": "kind = 'government_license'",
@@ -22,3 +29,20 @@ EVENT_WORDS = {
     "sale": "sale",
     "security_interest": "security interest",
 }
+
+
+def query_events(workspace: "Workspace", label: "LabelSettings", sql: str) -> "pa.Table":
+    """Run `sql`, in which `marked` is `events` with `is_event`: whether a row is the label's event.
+
+    It may also read `conveyances`.
+    """
+    conditions, rows = [EVENT_CONDITIONS[label.event]], "t"
+    if not label.match_applications:
+        conditions.append("matched_by = 'patent_id'")
+    if label.event in RECURRING:
+        conditions.append(f"executed_on > {label.origin}_date")
+        if label.origin == "filing":
+            rows = "t JOIN (SELECT patent_id, filing_date FROM patents) USING (patent_id)"
+    marked = f"WITH marked AS (SELECT *, {' AND '.join(conditions)} AS is_event FROM {rows})"
+    others = {name: workspace.table(name) for name in ("patents", "conveyances")}
+    return workspace.table("events").query(f"{marked} {sql}", None, **others)

@@ -1,6 +1,6 @@
 """Joins conveyances to patents. Every task holds the patents' numbers, so nothing is shuffled."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from deltalake.transaction import AddAction
 
 from patent_spark.licensing.labels.register import Register, read_register
-from patent_spark.platform.arrays import day_numbers, open_parquet, whole
-from patent_spark.platform.table_files import commit_files, in_tasks, live_files, write_files
+from patent_spark.platform.arrays import day_numbers, whole
+from patent_spark.platform.table_files import commit_files, file_groups, read_files, write_files
 from patent_spark.platform.tables import Commit
+from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import flags, map_distinct
 from patent_spark.records.numbers import patents_of_keys
@@ -32,29 +33,29 @@ EVENTS = pa.schema(
         "matched_by": pa.string(),
     }
 )
-ROWS_PER_TASK = 1_000_000
+ROWS_PER_TASK, TASK_SECONDS = 500_000, 0.6
 NEVER = np.iinfo(np.int32).max
 
 
 def join_events(workspace: Workspace, inputs: Mapping[str, Commit], stamp: dict[str, Any]) -> None:
     """Write `events`: each conveyance row that names a known patent, by any of its numbers."""
     register = read_register(workspace.table("patents"), inputs["patents"].version)
-    files = live_files(workspace.table("conveyances"), inputs["conveyances"].version)
-    task = np.cumsum([0, *(file["num_records"] for file in files)])[:-1] // ROWS_PER_TASK
-    tasks = [[files[i]["path"] for i in np.flatnonzero(task == n)] for n in np.unique(task)]
+    conveyances = workspace.table("conveyances")
+    groups = file_groups(conveyances, inputs["conveyances"].version, ROWS_PER_TASK)
+    tasks = Tasks(workspace, TASK_SECONDS * len(groups))
 
     first = np.full(len(register.keys), NEVER, np.int32)
-    for patent, day in in_tasks(workspace, partial(_first_assignments, register), tasks):
+    for patent, day in tasks.map(partial(_first_assignments, register), groups):
         first[patent] = np.minimum(first[patent], day)
     events = workspace.table("events")
-    written = in_tasks(workspace, partial(_write, register, first, events.path), tasks)
+    written = tasks.map(partial(_write, register, first, events.path), groups)
     commit_files(events, [file for files in written for file in files], EVENTS, stamp)
 
 
 def _first_assignments(register: Register, files: list[Path]) -> tuple[np.ndarray, np.ndarray]:
     """The patents that these files assign, and the first day on which each was recorded."""
     first = np.full(len(register.keys), NEVER, np.int32)
-    for rows in _read(files, "kind", "recorded_on"):
+    for rows in read_files(files, [*NUMBERS, "kind", "recorded_on"]):
         patent, _ = register.find(rows)
         assigned = (patent >= 0) & flags(pc.equal(rows["kind"], "assignment"))
         np.minimum.at(first, patent[assigned], day_numbers(rows["recorded_on"])[assigned])
@@ -66,7 +67,7 @@ def _write(
 ) -> list[AddAction]:
     written = []
     columns = ("record_id", "kind", "convey_text", "executed_on", "recorded_on", "assignors")
-    for rows in _read(files, *columns):
+    for rows in read_files(files, [*NUMBERS, *columns]):
         patent, by = register.find(rows)
         if (patent < 0).any():
             rows, by, patent = rows.filter(patent >= 0), by[patent >= 0], patent[patent >= 0]
@@ -95,9 +96,3 @@ def _refined_kinds(rows: pa.Table, granted: np.ndarray, first_assigned: np.ndarr
     )
     hired = initial[assigned] & are_people(whole(rows["assignors"]).filter(assigned))
     return pc.replace_with_mask(kinds, assigned, pc.if_else(hired, "employer_assignment", "sale"))
-
-
-def _read(files: list[Path], *columns: str) -> Iterator[pa.Table]:
-    for path in files:
-        with open_parquet(path) as file:
-            yield file.read([*NUMBERS, *columns], use_threads=False)

@@ -1,7 +1,7 @@
 """The counts from rows read to events a split, and the check that there are enough events."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from patent_spark.errors import UserError
@@ -9,18 +9,24 @@ from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS
 from patent_spark.platform.tables import Table
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    import pyarrow as pa
 
 SPLITS = ("train", "validation", "test")
 
 
-def count_patents(labelled: "DataFrame") -> dict[str, Any]:
+def tally_patents(labelled: "pa.Table") -> "pa.Table":
+    """How many of some labelled patents are alike in all that `count_patents` tells apart."""
+    alike = ["left_out", "split", "event", "in_any_record", "simulated"]
+    return labelled.group_by(alike, use_threads=False).aggregate([([], "count_all")])
+
+
+def count_patents(tallies: Iterable["pa.Table"]) -> dict[str, Any]:
     """Patents by why they are left out, and patents and events by split."""
-    groups = labelled.groupBy("left_out", "split", "event", "in_any_record", "simulated").count()
+    groups = (row.values() for tally in tallies for row in tally.to_pylist())
     left_out: Counter[str] = Counter()
     splits = {split: {"patents": 0, "events": 0} for split in SPLITS}
     with_record = simulated = total = 0
-    for reason, split, event, in_any_record, is_simulated, count in groups.collect():
+    for reason, split, event, in_any_record, is_simulated, count in groups:
         total += count
         with_record += count * in_any_record
         simulated += count * bool(is_simulated)

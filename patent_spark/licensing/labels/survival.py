@@ -1,58 +1,116 @@
 """Each patent's split, event and duration."""
 
+from dataclasses import dataclass
 from datetime import date
+from typing import Self
 
-from pyspark.sql import Column, DataFrame
-from pyspark.sql import functions as F
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS, RECURRING
+from patent_spark.licensing.labels.definitions import query_events
 from patent_spark.licensing.labels.timeline import DAY, Timeline
+from patent_spark.platform.arrays import positions_in, whole
+from patent_spark.platform.workspace import Workspace
+from patent_spark.records.arrays import flags
 from patent_spark.records.dates import FIRST_PATENT
+from patent_spark.records.numbers import patent_keys
 from patent_spark.settings import Settings
-from patent_spark.settings.sections import LabelSettings
+
+PATENT_COLUMNS = ["patent_id", "key", "patent_type", "filing_date", "grant_date", "simulated"]
+SURVIVAL = pa.schema(
+    {
+        "patent_id": pa.string(),
+        "split": pa.string(),
+        "event": pa.bool_(),
+        "duration_days": pa.int32(),
+        "follow_up_days": pa.int32(),
+        "grant_date": pa.date32(),
+        "final_event": pa.bool_(),
+        "final_days": pa.int32(),
+    }
+)
 
 
-def event_records(events: DataFrame, patents: DataFrame, label: LabelSettings) -> DataFrame:
-    """The rows of `events` that count as the label's event."""
-    records = events.where(EVENT_CONDITIONS[label.event]).drop("grant_date")
-    if not label.match_applications:
-        records = records.where("matched_by = 'patent_id'")
-    if label.event not in RECURRING:
-        return records
-    origins = patents.select("patent_id", F.col(f"{label.origin}_date").alias("origin"))
-    return records.join(origins, "patent_id", "inner").where("executed_on > origin").drop("origin")
+@dataclass(frozen=True)
+class Labeller:
+    """Holds the patents with the event in any record, so that any task can label any patent."""
 
+    timeline: Timeline
+    settings: Settings
+    keys: np.ndarray  # ascending
+    firsts: pa.Table  # for each key, the first event `known_at_cut` and `known_at_end`
 
-def label_patents(
-    patents: DataFrame, events: DataFrame, timeline: Timeline, settings: Settings
-) -> DataFrame:
-    """Every patent, with `left_out` null where it is at risk, and otherwise the reason.
+    @classmethod
+    def of(cls, workspace: Workspace, timeline: Timeline, settings: Settings) -> Self:
+        known_on = "recorded_on" if settings.split.point_in_time else "executed_on"
+        days = {
+            "known_at_cut": _training_cut(timeline, settings),
+            "known_at_end": timeline.data_end,
+        }
+        earliest = ", ".join(
+            f"min(CASE WHEN {known_on} <= '{day}' THEN executed_on END) AS {name}"
+            for name, day in days.items()
+        )
+        sql = f"SELECT patent_id, {earliest} FROM marked WHERE is_event GROUP BY 1"
+        firsts = query_events(workspace, settings.label, sql)
+        keys = patent_keys(whole(firsts["patent_id"])).to_numpy()
+        order = np.argsort(keys)
+        return cls(timeline, settings, keys[order], firsts.select(list(days)).take(order))
 
-    `event` and `duration_days` are what a model may learn from or be tested on. The `final_`
-    columns are the same with no point-in-time cut, for describing the data.
-    """
-    label = settings.label
-    cut = _training_cut(timeline, settings)
-    split = _split(timeline)
-    learning = split.isin("train", "validation")
-    origin = F.col(f"{label.origin}_date")
-    event_on = F.when(learning, F.col("known_at_cut")).otherwise(F.col("known_at_end"))
-    training_end = cut if settings.split.point_in_time else timeline.censor_on
-    censor_on = F.when(learning, F.lit(training_end)).otherwise(F.lit(timeline.censor_on))
-    firsts = _first_events(events, patents, timeline, settings)
-    return patents.join(firsts, "patent_id", "left").select(
-        "patent_id",
-        _why_left_out(origin, event_on, censor_on, settings).alias("left_out"),
-        split.alias("split"),
-        event_on.isNotNull().alias("event"),
-        _days(origin, F.coalesce(event_on, censor_on)).alias("duration_days"),
-        _days(origin, censor_on).alias("follow_up_days"),
-        "grant_date",
-        F.col("known_at_end").isNotNull().alias("final_event"),
-        _days(origin, F.coalesce("known_at_end", F.lit(timeline.censor_on))).alias("final_days"),
-        F.col("in_any_record").isNotNull().alias("in_any_record"),
-        "simulated",
-    )
+    def __call__(self, patents: pa.Table) -> pa.Table:
+        """Every patent, with `left_out` null where it is at risk, and otherwise the reason.
+
+        `event` and `duration_days` are what a model may learn from or be tested on. The `final_`
+        columns are the same with no point-in-time cut, for describing the data.
+        """
+        timeline, settings = self.timeline, self.settings
+        places = positions_in(self.keys, patents["key"].to_numpy())
+        at_cut, at_end = self.firsts.take(pa.array(places, mask=places < 0)).columns
+        granted, origin = patents["grant_date"], patents[f"{settings.label.origin}_date"]
+        learning = pc.less(granted, max(timeline.validation_from, timeline.test_from))
+        event_on = pc.if_else(learning, at_cut, at_end)
+        point_in_time = settings.split.point_in_time
+        training_end = _training_cut(timeline, settings) if point_in_time else timeline.censor_on
+        censor_on = pc.if_else(learning, training_end, timeline.censor_on)
+        return pa.table(
+            {
+                "patent_id": patents["patent_id"],
+                "left_out": self._why_left_out(patents, origin, event_on, censor_on),
+                "split": self._split(granted),
+                "event": event_on.is_valid(),
+                "duration_days": _days(origin, pc.coalesce(event_on, censor_on)),
+                "follow_up_days": _days(origin, censor_on),
+                "grant_date": granted,
+                "final_event": at_end.is_valid(),
+                "final_days": _days(origin, at_end.fill_null(timeline.censor_on)),
+                "in_any_record": places >= 0,
+                "simulated": patents["simulated"],
+            }
+        )
+
+    def _split(self, granted: pa.Array) -> pa.Array:
+        cases = {
+            "train": pc.less(granted, self.timeline.validation_from),
+            "validation": pc.less(granted, self.timeline.test_from),
+            "test": pc.less_equal(granted, self.timeline.test_until),
+        }
+        return _first_that_holds(cases, otherwise="later")
+
+    def _why_left_out(
+        self, patents: pa.Table, origin: pa.Array, event_on: pa.Array, censor_on: pa.Array
+    ) -> pa.Array:
+        label = self.settings.label
+        too_early = pc.less(patents["grant_date"], label.granted_from or FIRST_PATENT)
+        cases = {
+            "not a utility patent": pc.not_equal(patents["patent_type"], "utility"),
+            "granted before label.granted_from": too_early,
+            f"no plausible {label.origin} date": origin.is_null(),
+            f"{label.origin} after the records end": pc.greater(origin, censor_on),
+        }
+        if label.origin == "grant":
+            cases["event on or before grant"] = pc.less_equal(event_on, origin)
+        return _first_that_holds(cases)
 
 
 def _training_cut(timeline: Timeline, settings: Settings) -> date:
@@ -61,50 +119,11 @@ def _training_cut(timeline: Timeline, settings: Settings) -> date:
     return timeline.data_end
 
 
-def _first_events(
-    events: DataFrame, patents: DataFrame, timeline: Timeline, settings: Settings
-) -> DataFrame:
-    records = event_records(events, patents, settings.label)
-    known_on = F.col("recorded_on" if settings.split.point_in_time else "executed_on")
-
-    def first_by(day: date) -> Column:
-        return F.min(F.when(known_on <= day, F.col("executed_on")))
-
-    return records.groupBy("patent_id").agg(
-        first_by(_training_cut(timeline, settings)).alias("known_at_cut"),
-        first_by(timeline.data_end).alias("known_at_end"),
-        F.lit(True).alias("in_any_record"),
-    )
+def _first_that_holds(cases: dict[str, pa.Array], otherwise: str | None = None) -> pa.Array:
+    first = np.select([flags(holds) for holds in cases.values()], range(len(cases)), len(cases))
+    return pa.array([*cases, otherwise]).take(first)
 
 
-def _split(timeline: Timeline) -> Column:
-    granted = F.col("grant_date")
-    return (
-        F.when(granted < timeline.validation_from, "train")
-        .when(granted < timeline.test_from, "validation")
-        .when(granted <= timeline.test_until, "test")
-        .otherwise("later")
-    )
-
-
-def _why_left_out(
-    origin: Column, event_on: Column, censor_on: Column, settings: Settings
-) -> Column:
-    label = settings.label
-    reason = (
-        F.when(F.col("patent_type") != "utility", "not a utility patent")
-        .when(
-            F.col("grant_date") < (label.granted_from or FIRST_PATENT),
-            "granted before label.granted_from",
-        )
-        .when(origin.isNull(), f"no plausible {label.origin} date")
-        .when(origin > censor_on, f"{label.origin} after the records end")
-    )
-    if label.origin == "grant":
-        reason = reason.when(event_on <= origin, "event on or before grant")
-    return reason
-
-
-def _days(origin: Column, end: Column) -> Column:
+def _days(origin: pa.Array, end: pa.Array) -> pa.Array:
     """An event before filing counts as day 0."""
-    return F.greatest(F.datediff(end, origin), F.lit(0))
+    return pc.max_element_wise(pc.days_between(origin, end), 0).cast(pa.int32())
