@@ -2,8 +2,10 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +15,6 @@ from benchmarks.common import (
     PAPER_SHAPE,
     fitting_for,
     simulated_features,
-    steady,
     timed,
 )
 from benchmarks.plain_torch import (
@@ -30,41 +31,57 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
 from training.distributed.launch import run_on_workers
 from training.distributed.team import Team
-from training.licensing.worker import fit_model
+from training.licensing.loop import train_network
+from training.licensing.objectives import CoxObjective
 
-BATCH = 4096
-SETTINGS = (*PAPER_NETWORK, f"train.batch_size={BATCH}", "train.max_epochs=4")
+BATCH, ROUNDS = 4096, 3
+EPOCHS, TIMED = 7, slice(1, 4)  # the last epochs have nothing left to read ahead
+SETTINGS = (
+    *PAPER_NETWORK,
+    f"train.batch_size={BATCH}",
+    f"train.max_epochs={EPOCHS}",
+    f"train.patience={EPOCHS}",
+)
+Trainer = Callable[[Table, Team], float]
 
 
 def main() -> None:
     os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])  # the ranks import this package
+    trainers: dict[str, tuple[dict[str, Any], Trainer]] = {
+        "Horovod": ({}, ours),
+        "Horovod, train.shared_memory=false": ({"shared_memory": False}, ours),
+        "The torch backend": ({"backend": "torch"}, ours),
+        "Plain PyTorch with DDP": ({"backend": "torch"}, ddp),
+    }
+    rows = []
     with tempfile.TemporaryDirectory() as scratch:
-        workspace = Workspace(scratch)
         table = simulated_features(Path(scratch, "features"), 400_000, PAPER_SHAPE, 0.015)
+        for name, (options, trainer) in trainers.items():
+            settings, work = TrainSettings(workers=2, **options), partial(by_turns, table, trainer)
+            alone, together = run_on_workers(Workspace(scratch), settings, work)
+            least, middle, most = (f"{r:.2f}" for r in np.quantile(together / alone, [0, 0.5, 1]))
+            speeds = (round(np.median(speed)) for speed in (together, alone))
+            rows.append((name, *speeds, middle, f"{least}-{most}"))
+    say(f"Simulated features, {BATCH} rows a step, {ROUNDS} rounds:")
+    say_table([("Two workers", "Rows/s", "Ours on one core", "Times", "Range"), *rows])
 
-        def on_two(backend: str, work: partial[float]) -> float:
-            return run_on_workers(workspace, TrainSettings(workers=2, backend=backend), work)
 
-        speeds = {
-            "Two workers, Horovod": on_two("horovod", partial(ours, table)),
-            "Two workers, torch backend": on_two("torch", partial(ours, table)),
-            "Two workers, plain DDP": on_two("torch", partial(ddp, table)),
-        }
-        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-        torch.set_num_threads(1)
-        alone = ours(table, Team())
-    say(f"Simulated features, {BATCH} rows a step:")
-    rows = [
-        (name, round(speed), f"{speed / alone:.2f}")
-        for name, speed in ({"One worker, one core": alone} | speeds).items()
-    ]
-    say_table([("Trainer", "Rows/s", "Times"), *rows])
+def by_turns(table: Table, trainer: Trainer, team: Team) -> np.ndarray:
+    """Rows a second of one worker and of two, by turns, since a machine's speed drifts."""
+    cores, speeds = os.sched_getaffinity(0), []
+    for _ in range(ROUNDS):
+        os.sched_setaffinity(0, [min(cores)])  # and so of the reading thread that it starts
+        alone = 0.0 if team.rank else ours(table, Team())
+        os.sched_setaffinity(0, sorted(cores)[: team.size])
+        team.sum_array([0])
+        speeds.append((alone, trainer(table, team)))
+    return np.transpose(speeds)
 
 
 def ours(table: Table, team: Team) -> float:
     fitting = fitting_for(table, PAPER_SHAPE, SETTINGS, team)
-    fit_model(fitting, "deepsurv")
-    return steady(fitting.history, "rows_per_second")
+    train_network(fitting, "deepsurv", fitting.new_tower(1), CoxObjective(team, fitting.days))
+    return float(np.median([epoch["rows_per_second"] for epoch in fitting.history[TIMED]]))
 
 
 def ddp(table: Table, team: Team) -> float:

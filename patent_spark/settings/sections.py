@@ -208,6 +208,11 @@ class TrainSettings(Section):
     backend: Literal["horovod", "torch"] = Field(
         default="horovod", description="Or `torch`, through Spark's `TorchDistributor`"
     )
+    shared_memory: bool = Field(
+        default=True,
+        description="Horovod's ranks on one machine add up their gradients in memory, and one of "
+        "them sends the sum; with `false`, each sends its own",
+    )
     seed: Annotated[int, Field(ge=0, lt=2**32)] = Field(
         default=42, description="Of weights, batches and trees"
     )

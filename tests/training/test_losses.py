@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from sksurv.linear_model.coxph import BreslowEstimator, CoxPHOptimizer
 
+from patent_spark.licensing.models.networks import encode, layers
 from tests.support import labels, survival_samples
 from training.distributed.team import Team
 from training.licensing.models.cure import CureLikelihood
@@ -108,3 +109,14 @@ def test_class_weights_give_both_classes_the_same_pull():
     logits = torch.zeros(10, 1, requires_grad=True)
     Classification(365, True, rows)(logits, rows)[0].backward()
     assert logits.grad[0].item() == pytest.approx(-logits.grad[1:].sum().item())
+
+
+@pytest.mark.parametrize("rows", [0, 7])
+def test_the_encoder_has_the_values_and_gradients_of_plain_layers(rows):
+    torch.manual_seed(0)
+    encoder, given = layers([9, 4, 3], 0), [torch.randn(rows, 2), torch.randn(rows, 4).half()]
+    learnt = [torch.randn(rows, width, requires_grad=True) for width in (1, 2)]
+    ours, plain = encode(encoder, given, learnt), encoder(torch.cat([*given, *learnt], dim=1))
+    torch.testing.assert_close(ours, plain)
+    weights, wanted = torch.randn(rows, 3), [*learnt, *encoder.parameters()]
+    torch.testing.assert_close(*(torch.autograd.grad(y, wanted, weights) for y in (ours, plain)))

@@ -1,5 +1,9 @@
 """Real ranks on Spark. A launch takes seconds, so each one checks several things."""
 
+import os
+from contextlib import ExitStack
+from unittest.mock import patch
+
 import numpy as np
 import psutil
 import pytest
@@ -9,6 +13,7 @@ from patent_spark.errors import UserError
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.settings.sections import TrainSettings
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
+from training.distributed import horovod_backend, shared_memory
 from training.distributed.launch import run_on_workers
 from training.distributed.team import Team
 from training.licensing.objectives import CoxObjective
@@ -24,7 +29,7 @@ def make_work(path, driver_pid):
 
     def work(team):
         inputs = Inputs.from_arrow(fresh, SHAPE)
-        results = {"size": team.size}
+        results = {"team": (type(team).__name__, team.size)}
         for name in ("cox", "dnn", "deepsurv", "cure"):
             fitting = fitting_on(table, "train.max_epochs=6", "cox.penalty=1", team=team)
             results[name] = fit_model(fitting, name).predict(inputs)["p_3y"]
@@ -52,13 +57,23 @@ def make_work(path, driver_pid):
     return work, held_out
 
 
-@pytest.mark.parametrize("backend", ["horovod", "torch"])
-def test_two_workers_fit_the_same_models_as_one(spark, workspace, tmp_path, backend):
+@pytest.mark.parametrize(
+    ("backend", "sharing", "carrier"),
+    [
+        ("horovod", True, "SharedMemoryTeam"),
+        ("horovod", False, "HorovodTeam"),
+        ("torch", True, "TorchTeam"),
+    ],
+)
+def test_two_workers_fit_the_same_models_as_one(
+    spark, workspace, tmp_path, backend, sharing, carrier
+):
     work, held_out = make_work(tmp_path / "features", psutil.Process().pid)
     one = work(Team())
-    two = run_on_workers(workspace, TrainSettings(workers=2, backend=backend), work)
+    settings = TrainSettings(workers=2, backend=backend, shared_memory=sharing)
+    two = run_on_workers(workspace, settings, work)
 
-    assert two["size"] == 2
+    assert two["team"] == (carrier, 2)
     assert two["validation_days"].tolist() == sorted(held_out["duration_days"].to_pylist())
     assert two["cox"] == pytest.approx(one["cox"], abs=1e-4)
     for name in ("dnn", "deepsurv", "cure"):
@@ -69,6 +84,39 @@ def test_two_workers_fit_the_same_models_as_one(spark, workspace, tmp_path, back
     assert (two["risks_by_rank"][0] == two["risks_by_rank"][1]).all()
     if backend == "horovod":
         assert two["listening_on"] == {"127.0.0.1"}
+
+
+def test_sums_and_gathers_span_machines_with_unequal_numbers_of_ranks():
+    import horovod
+
+    def values(rank):
+        rng = np.random.default_rng(rank)
+        return rng.integers(-999, 999, 5001).astype(np.float32), rng.normal(size=(2 * rank, 3))
+
+    def work():
+        shared_memory.SLOT_BYTES = 4096  # so that the sum takes several pieces
+        team = horovod_backend.join_team(shared_memory=True)
+        summed, gathered = values(team.rank)
+        total = team.sum_(torch.from_numpy(summed)).numpy()
+        nothing = team.gather_array(gathered[:0])
+        return team.local_rank, total, team.gather_array(gathered), nothing.shape
+
+    with ExitStack() as stack:
+        horovod_backend.listen_on_loopback(stack)
+        stack.enter_context(patch.dict(os.environ, horovod_backend.RANK_ENVIRONMENT))
+        # Horovod takes two names of this machine for two machines.
+        ranks = horovod.run(
+            work,
+            num_proc=3,
+            hosts="localhost:2,127.0.0.1:1",
+            use_gloo=True,
+            network_interfaces=["lo"],
+        )
+    summed, gathered = zip(*map(values, range(3)), strict=True)
+    assert [rank[0] for rank in ranks] == [0, 1, 0]
+    for _, total, joined, empty_shape in ranks:
+        assert (total == sum(summed)).all() and (joined == np.concatenate(gathered)).all()
+        assert empty_shape == (0, 3)
 
 
 def test_more_workers_than_slots_is_an_error(spark, workspace):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 from unittest.mock import patch
 
@@ -13,6 +13,8 @@ import torch
 
 from patent_spark.errors import UserError
 from patent_spark.platform.spark import loopback_interface
+from patent_spark.settings.sections import TrainSettings
+from training.distributed.shared_memory import SharedMemoryTeam
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -23,27 +25,27 @@ POLL_SECONDS = 1e-4
 START_TIMEOUT_SECONDS = 120
 RANK_ENVIRONMENT = {
     "HOROVOD_CYCLE_TIME": "1",  # milliseconds between looks for work
+    "HOROVOD_DYNAMIC_PROCESS_SETS": "1",
     "HOROVOD_GLOO_TIMEOUT_SECONDS": "600",  # a rank may be busy saving a large model
 }
+# Each look takes a core from the ranks, and on one machine there is little to find.
+ONE_MACHINE_ENVIRONMENT = {"HOROVOD_CYCLE_TIME": "200"}
 
 
 class HorovodTeam(Team):
-    """Horovod's collectives over Gloo."""
+    """Horovod's collectives over Gloo, among all ranks or a set of them."""
 
-    def __init__(self) -> None:
-        import horovod.torch as hvd
-
-        hvd.init()
-        self._hvd = hvd
-        self.rank, self.size, self.local_rank = hvd.rank(), hvd.size(), hvd.local_rank()
+    def __init__(self, hvd: ModuleType, members: Any) -> None:
+        self._hvd, self._members = hvd, members
+        self.rank, self.size, self.local_rank = members.rank(), members.size(), hvd.local_rank()
 
     def _sum(self, tensor: torch.Tensor) -> None:
         # A name that Horovod has seen before skips a round of negotiation.
-        name = f"{tensor.dtype}{list(tensor.shape)}"
-        self._wait(self._hvd.allreduce_async_(tensor, op=self._hvd.Sum, name=name))
+        name, hvd = f"{tensor.dtype}{list(tensor.shape)}", self._hvd
+        self._wait(hvd.allreduce_async_(tensor, op=hvd.Sum, name=name, process_set=self._members))
 
     def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
-        return self._wait(self._hvd.allgather_async(tensor))
+        return self._wait(self._hvd.allgather_async(tensor, process_set=self._members))
 
     def _wait(self, handle: int) -> torch.Tensor:
         """Horovod's own wait spins, and takes the core from the thread that does the work."""
@@ -51,6 +53,21 @@ class HorovodTeam(Team):
             time.sleep(POLL_SECONDS)
         result: torch.Tensor = self._hvd.synchronize(handle)
         return result
+
+
+def join_team(shared_memory: bool) -> Team:
+    """This rank's team. With `shared_memory`, only one rank of each machine uses the network."""
+    import horovod.torch as hvd
+
+    hvd.init()
+    everyone = HorovodTeam(hvd, hvd.global_process_set)
+    local_ranks = everyone.gather(torch.tensor([hvd.local_rank()]))
+    leaders = (local_ranks == 0).nonzero().ravel().tolist()
+    if not shared_memory or len(leaders) == everyone.size:
+        return everyone
+    members = hvd.add_process_set(leaders) if len(leaders) > 1 else None  # every rank must ask
+    between = HorovodTeam(hvd, members) if members and members.included() else Team()
+    return SharedMemoryTeam(everyone, hvd.local_size(), between)
 
 
 def check_installed() -> None:
@@ -63,26 +80,33 @@ def check_installed() -> None:
 
 
 def launch(
-    spark: "SparkSession", work: Callable[[Team], T], workers: int, log: TextIO, output: TextIO
+    spark: "SparkSession",
+    work: Callable[[Team], T],
+    settings: TrainSettings,
+    log: TextIO,
+    output: TextIO,
 ) -> list[T]:
     """What `work` returned on each rank. Ranks print to `output`; their errors go to `log`."""
     import horovod.spark
 
     loopback = loopback_interface(spark)
+    environment = RANK_ENVIRONMENT
+    if loopback and settings.shared_memory:
+        environment = environment | ONE_MACHINE_ENVIRONMENT
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(log))
         stack.enter_context(redirect_stderr(log))
         by_lines = SimpleNamespace(copyfileobj=_copy_by_lines)
         stack.enter_context(patch("horovod.runner.common.util.network.shutil", by_lines))
         if loopback:
-            _listen_on_loopback(stack)
+            listen_on_loopback(stack)
             stack.enter_context(patch("horovod.spark.runner._make_mapper", _loopback_mapper))
         results: list[T] = horovod.spark.run(
-            lambda: work(HorovodTeam()),
-            num_proc=workers,
+            lambda: work(join_team(settings.shared_memory)),
+            num_proc=settings.workers,
             use_gloo=True,
             nics={loopback} if loopback else None,
-            env={key: os.environ.get(key, value) for key, value in RANK_ENVIRONMENT.items()},
+            env={key: os.environ.get(key, value) for key, value in environment.items()},
             executable=spark.sparkContext.pythonExec,
             start_timeout=START_TIMEOUT_SECONDS,
             stdout=output,
@@ -98,7 +122,7 @@ def _copy_by_lines(ranks_output: Any, target: TextIO) -> None:
         target.write(line.decode(errors="replace"))
 
 
-def _listen_on_loopback(stack: ExitStack) -> None:
+def listen_on_loopback(stack: ExitStack) -> None:
     """Horovod binds its services to every interface, whichever it was told to use."""
 
     def find_port(make_server: Callable[[tuple[str, int]], Any]) -> tuple[Any, int]:
@@ -117,7 +141,7 @@ def _loopback_mapper(driver_addresses: Any, settings: Any, *modes: bool) -> Call
         from horovod.spark.runner import _task_fn
 
         with ExitStack() as stack:
-            _listen_on_loopback(stack)
+            listen_on_loopback(stack)
             yield _task_fn(index, driver_addresses, key, settings, *modes)
 
     return task

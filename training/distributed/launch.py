@@ -54,9 +54,7 @@ def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable
         output = _ProgressFilter(log, sys.stderr)
         try:
             rank = partial(_on_rank, work, threads)
-            result: T | UserError = backend(settings).launch(
-                spark, rank, settings.workers, log, output
-            )[0]
+            result: T | UserError = backend(settings).launch(spark, rank, settings, log, output)[0]
         except Exception as error:
             log.write(without_secrets(traceback.format_exc()))
             raise UserError(

@@ -5,7 +5,7 @@ import torch
 
 
 class Team:
-    """A team of one. Backends override `_sum` and `_gather`, which see contiguous CPU tensors."""
+    """A team of one. Backends override `_sum`. It and `_gather` see contiguous CPU tensors."""
 
     rank = 0
     size = 1
@@ -37,4 +37,12 @@ class Team:
         raise NotImplementedError
 
     def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
-        raise NotImplementedError
+        """As a sum of bytes, of which all but one worker's are zero at any place."""
+        lengths = torch.zeros(self.size, dtype=torch.int64)
+        lengths[self.rank] = len(tensor)
+        self._sum(lengths)
+        joined = tensor.new_zeros(int(lengths.sum()), *tensor.shape[1:])
+        joined.split(lengths.tolist())[self.rank].copy_(tensor)
+        if joined.numel():
+            self._sum(joined.view(torch.uint8))
+        return joined

@@ -11,6 +11,7 @@ import torch
 import torch.distributed as dist
 
 from patent_spark.platform.spark import loopback_interface
+from patent_spark.settings.sections import TrainSettings
 from training.distributed.team import Team
 
 if TYPE_CHECKING:
@@ -30,24 +31,17 @@ class TorchTeam(Team):
     def _sum(self, tensor: torch.Tensor) -> None:
         dist.all_reduce(tensor)
 
-    def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
-        lengths = torch.zeros(self.size, dtype=torch.int64)
-        lengths[self.rank] = len(tensor)
-        dist.all_reduce(lengths)
-        # Gloo gathers equal shapes only.
-        padded = tensor.new_zeros(int(lengths.max()), *tensor.shape[1:])
-        padded[: len(tensor)] = tensor
-        parts = [torch.empty_like(padded) for _ in range(self.size)]
-        dist.all_gather(parts, padded)
-        return torch.cat([part[:n] for part, n in zip(parts, lengths.tolist(), strict=True)])
-
 
 def check_installed() -> None:
     """torch is always there."""
 
 
 def launch(
-    spark: "SparkSession", work: Callable[[Team], T], workers: int, log: TextIO, output: TextIO
+    spark: "SparkSession",
+    work: Callable[[Team], T],
+    settings: TrainSettings,
+    log: TextIO,
+    output: TextIO,
 ) -> list[T]:
     """What `work` returned on rank 0. Ranks print to `output`; Spark's messages go to `log`."""
     from pyspark.ml.torch.distributor import TorchDistributor
@@ -61,7 +55,7 @@ def launch(
         return work(TorchTeam())
 
     with redirect_stdout(output), redirect_stderr(log):
-        distributor = TorchDistributor(workers, local_mode=False, use_gpu=use_gpu)
+        distributor = TorchDistributor(settings.workers, local_mode=False, use_gpu=use_gpu)
         distributor.logger.setLevel(logging.WARNING)
         result: Any = distributor.run(rank)
     return [result]

@@ -122,13 +122,23 @@ def validation_loss(fitting: Fitting, network: Trainable, objective: Objective) 
     ratio = fitting.settings.train.censored_per_event
     outputs, labels = [], []
     for chunk in fitting.validation.chunks(ratio and ratio * VALIDATION_SAMPLE_FACTOR):
-        outputs.append(network_outputs([network], chunk.inputs))
+        with _precision(fitting, network):
+            outputs.append(network_outputs([network], chunk.inputs))
         labels.append(chunk.labels)
     with torch.no_grad():
         values = torch.from_numpy(np.concatenate(outputs)).float().to(fitting.device)
         loss, count = objective.eval()(values, joined_labels(labels))
     total, total_count = fitting.team.sum_array([float(loss), count])
     return float(total / (total_count or 1))
+
+
+def _precision(fitting: Fitting, network: Trainable) -> torch.autocast:
+    low = (
+        fitting.settings.train.precision == "auto"
+        and has_fast_bfloat16(fitting.device)
+        and sum(p.numel() for p in network.encoder.parameters()) >= MIN_BFLOAT16_WEIGHTS
+    )
+    return torch.autocast(fitting.device.type, torch.bfloat16, enabled=low)
 
 
 def _train_epoch(
@@ -140,17 +150,11 @@ def _train_epoch(
     learning_rate: float,
     schedule: Schedule,
 ) -> dict[str, float]:
-    device = fitting.device
-    low_precision = (
-        fitting.settings.train.precision == "auto"
-        and has_fast_bfloat16(device)
-        and sum(p.numel() for p in network.encoder.parameters()) >= MIN_BFLOAT16_WEIGHTS
-    )
-    totals, rows, working = np.zeros(2), 0, 0.0
+    totals, rows, working, precision = np.zeros(2), 0, 0.0, _precision(fitting, network)
     started = time.perf_counter()
     for inputs, labels in batches:
         received = time.perf_counter()
-        with torch.autocast(device.type, torch.bfloat16, enabled=low_precision):
+        with precision:
             outputs = network(inputs)
         loss, count = objective(outputs, labels)
         totals += optimiser.step(loss, count, learning_rate, schedule.clip_norm)

@@ -1,4 +1,4 @@
-"""Adam for all workers at once: one sum for the dense weights, one gather for the sparse rows."""
+"""Adam for all workers at once: they agree on the touched rows, then sum everything in one go."""
 
 import torch
 from torch import nn
@@ -20,8 +20,6 @@ class TeamAdam:
         sizes = [p.numel() for p in self._dense]
         for parameter, values in zip(self._dense, self._flat.split(sizes), strict=True):
             parameter.data = values.view_as(parameter)
-        # The last two places carry the loss and its count through the same allreduce.
-        self._message = self._flat.new_zeros(len(self._flat) + 2)
         self._moments = [w.new_zeros(2, *w.shape) for w in (self._flat, *self._tables)]
         if table is not None:
             table.sparse = True
@@ -32,22 +30,24 @@ class TeamAdam:
         """Descend on all workers' loss over all workers' count, and return those two."""
         own = torch.autograd.grad(loss, [*self._dense, *self._tables])
         dense = (gradient.ravel() for gradient in own[: len(self._dense)])
-        torch.cat([*dense, torch.stack([loss.detach(), loss.new_tensor(count)])], out=self._message)
-        total_loss, total_count = self._team.sum_(self._message)[-2:].tolist()
+        totals = torch.stack([loss.detach(), loss.new_tensor(count)])
+        rows, of_rows = self._shared_rows(own[-1]) if self._tables else (None, totals[:0])
+        message = self._team.sum_(torch.cat([*dense, totals, of_rows.ravel()]))
+        gradient, totals, of_rows = message.tensor_split([len(self._flat), len(self._flat) + 2])
+        total_loss, total_count = totals.tolist()
 
         # Each is weights, their gradient, and their two moments.
-        parts = [(self._flat, self._message[:-2], *self._moments[0])]
-        if self._tables:
-            rows, gradient = self._shared_rows(own[-1])
+        parts = [(self._flat, gradient, *self._moments[0])]
+        if rows is not None:
             stored = (self._tables[0].detach(), *self._moments[1])
             weights, *moments = (whole.index_select(0, rows) for whole in stored)
-            parts.append((weights, gradient, *moments))
+            parts.append((weights, of_rows.view_as(weights), *moments))
         divisor = total_count or 1.0
         if clip_norm:
             norm = float(sum(part[1].ravel() @ part[1].ravel() for part in parts)) ** 0.5
             divisor = max(divisor, norm / clip_norm)
         self._adam(parts, learning_rate, divisor)
-        if self._tables:
+        if rows is not None:
             for whole, updated in zip(stored, (weights, *moments), strict=True):
                 whole.index_copy_(0, rows, updated)
         return total_loss, total_count
@@ -68,13 +68,11 @@ class TeamAdam:
             parameter.data = parameter.data.clone()
 
     def _shared_rows(self, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        """The distinct rows that any worker touched, and their summed gradients."""
-        ids, values = _summed_by_id(gradient._indices()[0], gradient._values())
-        if self._team.size == 1:
-            return ids, values
-        ids_as_bits = ids.int().view(torch.float32).unsqueeze(1)
-        both = self._team.gather(torch.cat([ids_as_bits, values], dim=1))
-        return _summed_by_id(both[:, 0].contiguous().view(torch.int32).long(), both[:, 1:])
+        """The distinct rows that any worker touched, and this worker's gradient for each."""
+        ids, values = gradient._indices()[0], gradient._values()
+        rows = self._team.gather(ids).unique()
+        own = values.new_zeros(len(rows), values.shape[1])
+        return rows, own.index_add_(0, torch.searchsorted(rows, ids), values)
 
     def _adam(self, parts: list[tuple[torch.Tensor, ...]], rate: float, divisor: float) -> None:
         """torch's fused kernel. Its optimiser classes would spend seconds importing a compiler."""
@@ -93,8 +91,3 @@ class TeamAdam:
             maximize=False,
         )
         self._steps += 1
-
-
-def _summed_by_id(ids: torch.Tensor, values: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-    distinct, places = torch.unique(ids, return_inverse=True)
-    return distinct, values.new_zeros(len(distinct), values.shape[1]).index_add_(0, places, values)

@@ -17,7 +17,7 @@ from patent_spark.licensing.history.landmarks import AGE_BANDS, RIVALS
 from patent_spark.licensing.history.layout import FEATURES, RATES
 from patent_spark.licensing.horizons import HORIZONS
 from patent_spark.licensing.models.inputs import Inputs
-from patent_spark.licensing.models.networks import Linear, Network, embedding, layers, side_by_side
+from patent_spark.licensing.models.networks import Linear, Network, embedding, encode, layers
 
 INTERVALS = len(HORIZONS)
 AGE = FEATURES.index("age")
@@ -97,7 +97,7 @@ class CompetingHazards(HistoryNetwork):
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
         numbers, cpc = self.widened(inputs).numbers, self.cpc(inputs.cpc.ids, inputs.cpc.offsets)
-        encoded = self.encoder(side_by_side(numbers, inputs.text, cpc))
+        encoded = encode(self.encoder, [numbers, inputs.text], [cpc])
         hidden = [torch.cat([head(encoded).float(), numbers], dim=1) for head in self.heads]
         with torch.autocast(encoded.device.type, enabled=False):
             risks = zip(self.levels, self.shapes, hidden, strict=True)

@@ -99,7 +99,7 @@ class Tower(Network):
     def forward(self, inputs: Inputs) -> torch.Tensor:
         cpc = self.cpc(inputs.cpc.ids, inputs.cpc.offsets)
         owners = self.assignees(inputs.assignees.ids, inputs.assignees.offsets)
-        encoded = self.encoder(side_by_side(inputs.numbers, inputs.text, cpc, owners))
+        encoded = encode(self.encoder, [inputs.numbers, inputs.text], [cpc, owners])
         hidden = [head(encoded) for head in self.heads]
         # Outputs are exponentiated, which would magnify the rounding of bfloat16.
         with torch.autocast(encoded.device.type, enabled=False):
@@ -123,11 +123,40 @@ class Dropout(nn.Dropout):
         return input * kept.to(input.dtype).mul_(1 / (1 - self.p)).view_as(input)
 
 
-def side_by_side(*parts: torch.Tensor) -> torch.Tensor:
-    """The columns of all parts, in the precision that the first layer will compute in."""
-    device = parts[0].device.type
+def encode(
+    encoder: nn.Sequential, given: Sequence[torch.Tensor], learnt: Sequence[torch.Tensor]
+) -> torch.Tensor:
+    """`encoder` on the columns of all parts. Only the `learnt` ones get a gradient."""
+    device, (first, *others) = given[0].device.type, encoder
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
-    return torch.cat([part.to(dtype) for part in parts], dim=1)
+    weights = (first.get_parameter(name).to(dtype) for name in ("weight", "bias"))
+    columns = torch.cat([part.to(dtype) for part in learnt], dim=1)
+    values: torch.Tensor = _FirstLayer.apply(*weights, columns, *given)
+    for layer in others:
+        values = layer(values)
+    return values
+
+
+class _FirstLayer(torch.autograd.Function):
+    """A linear layer. torch's own would spend a sixth of a step on the gradient of the text."""
+
+    @staticmethod
+    def forward(
+        ctx: Any,
+        weight: torch.Tensor,
+        bias: torch.Tensor,
+        learnt: torch.Tensor,
+        *given: torch.Tensor,
+    ) -> torch.Tensor:
+        inputs = torch.cat([*(part.to(weight.dtype) for part in given), learnt], dim=1)
+        ctx.save_for_backward(inputs, weight[:, inputs.shape[1] - learnt.shape[1] :])
+        return nn.functional.linear(inputs, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
+        (gradient,), (inputs, of_learnt) = gradients, ctx.saved_tensors
+        wanted = (gradient.T @ inputs, gradient.sum(0), gradient @ of_learnt.contiguous())
+        return *wanted, *[None] * (len(ctx.needs_input_grad) - len(wanted))
 
 
 def embedding(count: int, width: int) -> nn.EmbeddingBag:

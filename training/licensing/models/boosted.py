@@ -81,9 +81,10 @@ def _cells(fitting: Fitting, network: BoostedHazards) -> DataFrame:
                 }
             )
 
+    features = fitting.features()
     sampled = F.col("event") | (F.col("shuffle_key") < share * 2**32)
     held_out = (F.col("split") == "validation") | (F.col("shuffle_key") % HELD_OUT == 0)
-    patents = fitting.features().where(F.col("split").isin("train", "validation") & sampled)
+    patents = features.where(F.col("split").isin("train", "validation") & sampled)
     wanted = patents.select(*WITH_HISTORY.names, "event", "shuffle_key", held_out.alias("held_out"))
     # A fixed order on each worker, since sums of floats depend on it.
     placed = wanted.repartition(fitting.settings.train.workers, "shuffle_key")
