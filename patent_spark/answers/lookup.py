@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from patent_spark.answers.catalogue import Catalogue
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
-from patent_spark.platform.arrays import percentiles, positions_in
+from patent_spark.platform.arrays import day_number, percentiles, positions_in
 from patent_spark.records.parties import party_keys
 
 MAX_WORDS = 12
@@ -250,4 +250,4 @@ def quoted_words(text: str) -> list[str]:
 
 
 def _first_day(year: int) -> int:
-    return (date(min(max(year, 1), 9999), 1, 1) - date(1970, 1, 1)).days
+    return day_number(date(min(max(year, 1), 9999), 1, 1))

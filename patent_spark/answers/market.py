@@ -39,6 +39,7 @@ class Market:
         self._indexes = {
             name: Neighbours.load(catalogue.folder / f"{name}.faiss") for name in NEAREST
         }
+        self._executed_on = pa.array(catalogue.deals.executed_on, pa.date32())
         kinds = catalogue.deals.kind
         licensed, bought = (flags(pc.equal(kinds, kind)) for kind in ("commercial_license", "sale"))
         self._acts = np.select([licensed, bought], [0, 1], -1).astype(np.int8)
@@ -70,7 +71,7 @@ class Market:
                 "title": catalogue.listing.titles.take(patent),
                 "similarity": cosine,
                 "counterparty": self._names(catalogue.deals.party[deal]),
-                "executed_on": pa.array(catalogue.deals.executed_on[deal], pa.date32()),
+                "executed_on": self._executed_on.take(deal),
                 "record_id": catalogue.deals.record_id.take(deal),
             }
         )
@@ -145,7 +146,7 @@ class Market:
                 **dict(zip(ACTS, counts.reshape(-1, len(ACTS))[best].T.copy(), strict=True)),
                 "example_act": pa.array(ACTS).take(act[first[best]]),
                 "example_id": self._numbers(patent[first[best]]),
-                "example_executed_on": pa.array(deals.executed_on, pa.date32()).take(example),
+                "example_executed_on": self._executed_on.take(example),
                 "example_record_id": deals.record_id.take(example),
             }
         )

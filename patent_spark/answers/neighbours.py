@@ -19,8 +19,7 @@ WANTED_RECALL, TRIED_NEIGHBOURS = 0.98, 10
 
 def unit_vectors(packed: pa.Array | pa.ChunkedArray, featuriser: Featuriser) -> np.ndarray:
     """Featurised texts, from the mean text and of length 1; zeros where there was no abstract."""
-    scaler = featuriser.text
-    mean = scaler.apply(np.array(scaler.mean, np.float32)).astype(np.float16)
+    mean = featuriser.text.typical.astype(np.float16)
     vectors = unpack_vectors(packed, len(mean)).astype(np.float32) - mean
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
 

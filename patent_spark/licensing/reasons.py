@@ -82,14 +82,14 @@ def _own_factors(
 ) -> Iterator[Factor]:
     """A typical patent has the mean counts and text, no class, and an owner that is not known."""
     scaler, count = featuriser.counts, len(inputs)
-    means = scaler.apply(np.array(scaler.mean, np.float32))
+    means = torch.from_numpy(scaler.typical)
     values = inputs.numbers.numpy() * np.array(scaler.scale) + scaler.offset
     values = np.expm1(values) if featuriser.log_counts else values
     for column, (name, words) in enumerate(COUNT_WORDS.items()):
-        typical = partial(_with_typical, inputs, "numbers", [column], torch.from_numpy(means))
+        typical = partial(_with_typical, inputs, "numbers", [column], means)
         yield Factor(name, typical, partial(_filled, words, [values[:, column].round()]))
     if featuriser.shape.text:
-        mean = torch.from_numpy(featuriser.text.apply(np.array(featuriser.text.mean, np.float32)))
+        mean = torch.from_numpy(featuriser.text.typical)
         yield Factor(
             "abstract",
             lambda: replace(inputs, text=mean.half().expand(count, -1)),

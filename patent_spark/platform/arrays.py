@@ -1,6 +1,7 @@
 """Between Arrow columns and NumPy, without a Python step for each row."""
 
 from collections.abc import Callable, Mapping
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -77,6 +78,11 @@ def look_up(strings: pa.Array, index_of: Callable[[str], int]) -> np.ndarray:
 def day_numbers(dates: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Days since 1970 of a date column that has no nulls."""
     return np.asarray(whole(dates).cast(pa.int32()))
+
+
+def day_number(day: date | np.datetime64) -> int:
+    """Days since 1970."""
+    return int(np.datetime64(day, "D").astype(int))
 
 
 def positions_in(ascending: np.ndarray, wanted: np.ndarray) -> np.ndarray:

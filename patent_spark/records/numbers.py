@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patent_spark.platform.arrays import whole
 from patent_spark.records.arrays import as_text, ascending_lists, flags, map_distinct, only
 
 # Number series by prefix. A series' position is part of the stored keys: only ever append.
@@ -109,6 +110,11 @@ def patent_keys(ids: pa.Array) -> pa.Array:
     numbers = pc.ascii_ltrim(ids, "".join(SERIES)).cast(pa.int64())
     series = pc.index_in(pc.ascii_rtrim(ids, "0123456789"), pa.array(list(SERIES)))
     return pc.add(pc.multiply(series.cast(pa.int64()), SERIES_SIZE), numbers)
+
+
+def key_array(ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """As `patent_keys`, in NumPy, with -1 for null."""
+    return pc.fill_null(patent_keys(whole(ids)), -1).to_numpy()
 
 
 def key_lists(owners: np.ndarray, numbers: pa.Array, length: int) -> pa.Array:

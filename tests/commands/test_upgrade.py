@@ -9,41 +9,72 @@ import numpy as np
 import pytest
 
 from patent_spark.answers import Answers
+from patent_spark.answers.catalogue import pointer_file
+from patent_spark.patentability.predictor import Predictor
 from patent_spark.platform.workspace import Workspace
+from patent_spark.settings.sections import SimulateSettings
+from patent_spark.simulation.applications import write_applications
 from tests.support import command
 
-RELEASES = {1: "412fedf"}  # format version: its commit
+# Format version: its commit, and the newest kind of model that it could store.
+RELEASES = {1: ("412fedf", "deepsurv"), 2: ("5f04796", "boosted")}
 REPOSITORY = Path(__file__).parents[2]
-STUDY = {"split.test_from": "2017-01-01", "train.models": "deepsurv", "train.max_epochs": 2}
+STUDY = {"split.test_from": "2017-01-01", "train.max_epochs": 2}
 
 
 def rows(workspace, name, order):
     return workspace.table(name).query(f"SELECT * FROM t ORDER BY {order}")
 
 
-@pytest.mark.parametrize("commit", RELEASES.values())
-def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
-    commit, spark, corpus, tmp_path, capsys
-):
+def written_by(commit, folder, *arguments, settings):
+    """The workspace that a command of that release makes."""
     archive = subprocess.run(["git", "archive", commit], cwd=REPOSITORY, capture_output=True)
     if archive.returncode:
         pytest.skip(
             f"this checkout lacks the released commit {commit}: run `git fetch --unshallow`"
         )
-    subprocess.run(["tar", "x"], input=archive.stdout, cwd=tmp_path, check=True)
-    workspace = Workspace(tmp_path / "workspace")
-    options = [f"--workspace={workspace.root}", *(f"--set={k}={v}" for k, v in STUDY.items())]
+    subprocess.run(["tar", "x"], input=archive.stdout, cwd=folder, check=True)
+    workspace = Workspace(folder / "workspace")
+    options = [f"--workspace={workspace.root}", *(f"--set={k}={v}" for k, v in settings.items())]
     released = [sys.executable, "-c", "import sys, jobs.cli; sys.exit(jobs.cli.main())"]
-    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
-    subprocess.run([*released, "run", corpus, *options], cwd=tmp_path, env=environment, check=True)
+    environment = os.environ | {"PYTHONPATH": str(folder)}
+    subprocess.run([*released, *arguments, *options], cwd=folder, env=environment, check=True)
+    return workspace
+
+
+def test_released_patentability_models_give_the_scores_that_they_stored(tmp_path):
+    source, folds = tmp_path / "applications.parquet", {"patentability.folds": 2}
+    write_applications(source, SimulateSettings(applications=200))
+    workspace = written_by(RELEASES[2][0], tmp_path, "patentability", source, settings=folds)
+    pending = rows(workspace, "applications", "application_id").to_pandas().query("label.isna()")
+    stored = rows(workspace, "patentability", "application_id").to_pandas()
+    stored = stored.pivot(index="application_id", columns="model", values="score")
+    scores = Predictor.of(workspace).scores(pending)
+    assert len(pending) > 10
+    np.testing.assert_allclose(
+        scores, stored.loc[pending.application_id, scores.columns], atol=1e-5
+    )
+
+
+@pytest.mark.parametrize(("commit", "model"), RELEASES.values())
+def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
+    commit, model, spark, corpus, tmp_path, capsys
+):
+    workspace = written_by(
+        commit, tmp_path, "run", corpus, settings=STUDY | {"train.models": model}
+    )
     orders = {
         "patents": "key",
         "conveyances": "key, application_id",
         "events": "record_id, patent_id",
+        "survival": "patent_id",
         "scores": "patent_id",
     }
     before = {name: rows(workspace, name, order) for name, order in orders.items()}
     number = before["scores"]["patent_id"][0].as_py()
+
+    if pointer_file(workspace).exists():
+        assert Answers(workspace).patent(number)["p_3y"] == before["scores"]["p_3y"][0].as_py()
 
     # The old champion scores the old tables as it did, and now gives its answers too.
     assert command("score", workspace=workspace) == 0
@@ -57,7 +88,7 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
         command("run", corpus, workspace=workspace, **settings | {"train__models": "deephit"}) == 0
     )
     assert "Files already ingested: 10." in capsys.readouterr().out
-    for name in ("patents", "conveyances", "events"):
+    for name in ("patents", "conveyances", "events", "survival"):
         assert rows(workspace, name, orders[name]).select(before[name].column_names) == before[name]
     assert workspace.table("patents").query("SELECT count(cited) FROM t")[0][0].as_py() > 3900
 

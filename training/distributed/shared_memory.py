@@ -40,7 +40,7 @@ class SharedMemoryTeam(Team):
             self._meet()
             # Each rank adds up one stretch, so all get the very same bits.
             start, stop = (len(piece) * (self.local_rank + end) // ranks for end in (0, 1))
-            torch.sum(slots[:-1, start:stop], 0, dtype=total.dtype, out=total[start:stop])
+            torch.sum(slots[:-1, start:stop], 0, out=total[start:stop])
             self._meet(total)
             piece.copy_(total)
 

@@ -37,12 +37,12 @@ class Team:
         raise NotImplementedError
 
     def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
-        """As a sum of bytes, of which all but one worker's are zero at any place."""
+        """As a sum in which all but one worker's values are zero at any place."""
         lengths = torch.zeros(self.size, dtype=torch.int64)
         lengths[self.rank] = len(tensor)
         self._sum(lengths)
         joined = tensor.new_zeros(int(lengths.sum()), *tensor.shape[1:])
         joined.split(lengths.tolist())[self.rank].copy_(tensor)
         if joined.numel():
-            self._sum(joined.view(torch.uint8))
+            self._sum(joined)
         return joined

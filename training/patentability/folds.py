@@ -8,7 +8,7 @@ import numpy as np
 
 from patent_spark.errors import UserError
 from patent_spark.patentability.word_age import as_days
-from patent_spark.platform.arrays import whole
+from patent_spark.platform.arrays import day_number, whole
 from patent_spark.platform.tables import Table
 from patent_spark.records.parties import NO_PARTY, party_keys
 from patent_spark.settings.patentability import PatentabilitySettings
@@ -59,7 +59,9 @@ def plan_cohort(features: Table, version: int, settings: PatentabilitySettings) 
 
     folds = {}
     if test_from := settings.test_from or _default_test_from(days):
-        later = np.where(days >= _day(test_from), 0, np.where(np.isnan(days), LEFT_OUT, TRAINING))
+        later = np.where(
+            days >= day_number(test_from), 0, np.where(np.isnan(days), LEFT_OUT, TRAINING)
+        )
         if min(_fewest(granted[later == 0]), _fewest(granted[later == TRAINING])) >= 2:
             folds[LATER] = later
         elif settings.test_from:
@@ -86,11 +88,7 @@ def _default_test_from(days: np.ndarray) -> date | None:
         return None
     start: date = np.datetime64(int(dated[int(len(dated) * (1 - LATER_SHARE))]), "D").item()
     new_year = start.replace(month=1, day=1)
-    return new_year if (dated >= _day(new_year)).mean() <= MAX_LATER_SHARE else start
-
-
-def _day(day: date) -> int:
-    return int(np.datetime64(day).astype(int))
+    return new_year if (dated >= day_number(new_year)).mean() <= MAX_LATER_SHARE else start
 
 
 def _fewest(granted: np.ndarray) -> int:

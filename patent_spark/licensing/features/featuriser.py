@@ -59,6 +59,11 @@ class Scaler:
         return (np.where(np.isfinite(values), values, mean) - offset) / scale
 
     @cached_property
+    def typical(self) -> np.ndarray:
+        """The training mean, scaled."""
+        return self.apply(self._arrays[0])
+
+    @cached_property
     def _arrays(self) -> np.ndarray:
         return np.array([self.mean, self.offset, self.scale], np.float32)
 

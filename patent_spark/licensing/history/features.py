@@ -17,10 +17,10 @@ from patent_spark.licensing.history.layout import (
 )
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import YEAR_DAYS
-from patent_spark.platform.arrays import day_numbers, first_items, list_items, whole
+from patent_spark.platform.arrays import day_number, day_numbers, first_items, list_items
 from patent_spark.platform.ragged import spread
 from patent_spark.records.arrays import flags
-from patent_spark.records.numbers import patent_keys
+from patent_spark.records.numbers import key_array
 from patent_spark.records.parties import party_keys
 
 # A rate counts as if there had also been this many events at the average rate.
@@ -58,9 +58,7 @@ class Subjects:
     @classmethod
     def of(cls, history: History, patents: pa.RecordBatch | pa.Table) -> Self:
         """`patents` has `patent_id`, and if any is new, the `FACE_COLUMNS`."""
-        rows = history.rows_of(
-            pc.fill_null(patent_keys(whole(patents["patent_id"])), -1).to_numpy()
-        )
+        rows = history.rows_of(key_array(patents["patent_id"]))
         subjects, new = cls.known(history, rows), np.flatnonzero(rows < 0)
         if not len(new):
             return subjects
@@ -102,7 +100,7 @@ def history_for(
     history: History, patents: pa.RecordBatch | pa.Table, origin: str, as_of: np.datetime64 | None
 ) -> np.ndarray:
     """As known on `as_of`, or else at each patent's origin; for an undated one, at the last day."""
-    today = history.until if as_of is None else int(as_of.astype("datetime64[D]").astype(int))
+    today = history.until if as_of is None else day_number(as_of)
     dates = pc.coalesce(patents[f"{origin}_date"], patents["grant_date"])
     start = day_numbers(pc.fill_null(dates, pa.scalar(today, pa.date32())))
     day = start if as_of is None else np.full(len(start), today)

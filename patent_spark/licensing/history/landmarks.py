@@ -7,9 +7,9 @@ from patent_spark.licensing.history.features import Subjects, history_features
 from patent_spark.licensing.history.layout import DEALS, ENTRY_KINDS, FEATURES
 from patent_spark.licensing.history.store import NEVER, History
 from patent_spark.licensing.horizons import YEAR_DAYS
-from patent_spark.platform.arrays import day_numbers, pack_vectors, whole
+from patent_spark.platform.arrays import day_numbers, pack_vectors
 from patent_spark.platform.ragged import spread
-from patent_spark.records.numbers import patent_keys
+from patent_spark.records.numbers import key_array
 
 # The origin itself, and then one age, drawn by the patent's hash, up to each of these years.
 AGE_BANDS = np.array([0, 2, 4, 7, 11, 17])
@@ -31,7 +31,7 @@ def landmarks(
     """
     learning = np.isin(rows["split"].to_numpy(zero_copy_only=False), ["train", "validation"])
     taught = rows.filter(learning)
-    patents = history.rows_of(patent_keys(whole(taught["patent_id"])).to_numpy())
+    patents = history.rows_of(key_array(taught["patent_id"]))
     start, duration = day_numbers(taught[f"{origin}_date"]), taught["duration_days"].to_numpy()
     share = (taught["shuffle_key"].to_numpy() % 1000 + 1) / 1000
     values = np.zeros((len(taught), len(AGE_BANDS), len(FEATURES)), np.float16)

@@ -9,7 +9,7 @@ import numpy as np
 
 from patent_spark.licensing.history.features import FACE_COLUMNS
 from patent_spark.licensing.history.store import History
-from patent_spark.platform.arrays import with_columns
+from patent_spark.platform.arrays import day_number, with_columns
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder
 from patent_spark.platform.lineage import pin, recipe
@@ -49,7 +49,7 @@ def compute_history(workspace: Workspace, inputs: Mapping[str, Commit], until: d
     faces = (with_columns(batch, FACE_COLUMNS) for batch in batches)
     patents, events, conveyances = (workspace.read(name, inputs[name]) for name in SOURCES)
     entries = timelines(patents, events, conveyances, until)
-    return pack_history(faces, keys, entries, int(np.datetime64(until).astype(int)))
+    return pack_history(faces, keys, entries, day_number(until))
 
 
 @lru_cache(maxsize=1)

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from patent_spark.platform.arrays import day_numbers, positions_in, whole
+from patent_spark.platform.arrays import day_numbers, positions_in
 from patent_spark.platform.tables import Table
-from patent_spark.records.numbers import patent_keys
+from patent_spark.records.numbers import key_array
 from patent_spark.records.schemas import NUMBERS
 
 
@@ -24,9 +23,9 @@ class Register:
     def named_by(self, kind: str, numbers: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """The patent of each normalised number of one of the `NUMBERS`, or -1."""
         if kind == "patent_id":
-            return positions_in(self.keys, _integers(numbers))
+            return positions_in(self.keys, key_array(numbers))
         values, patents = getattr(self, kind)
-        places = positions_in(values, _integers(numbers))
+        places = positions_in(values, key_array(numbers))
         places[places >= 0] = patents[places[places >= 0]]
         return places
 
@@ -42,14 +41,10 @@ class Register:
 
 def read_register(patents: Table, version: int | None = None) -> Register:
     rows = patents.query(f"SELECT {', '.join(NUMBERS)}, grant_date FROM t", version)
-    keys, *others = (_integers(rows[name]) for name in NUMBERS)
+    keys, *others = (key_array(rows[name]) for name in NUMBERS)
     order, indexes = np.argsort(keys, kind="stable"), []
     for numbers in others:
         values, holder, holders = np.unique(numbers[order], return_index=True, return_counts=True)
         sure = (holders == 1) & (values >= 0)
         indexes.append(np.array([values[sure], holder[sure]]))
     return Register(keys[order], day_numbers(rows["grant_date"])[order], *indexes)
-
-
-def _integers(numbers: pa.Array | pa.ChunkedArray) -> np.ndarray:
-    return pc.fill_null(patent_keys(whole(numbers)), -1).to_numpy()

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from patent_spark.licensing.labels.definitions import query_events
 from patent_spark.licensing.labels.timeline import DAY, Timeline
-from patent_spark.platform.arrays import positions_in, whole
+from patent_spark.platform.arrays import positions_in
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import flags
 from patent_spark.records.dates import FIRST_PATENT
-from patent_spark.records.numbers import patent_keys
+from patent_spark.records.numbers import key_array
 from patent_spark.settings import Settings
 
 PATENT_COLUMNS = ["patent_id", "key", "patent_type", "filing_date", "grant_date", "simulated"]
@@ -54,7 +54,7 @@ class Labeller:
         )
         sql = f"SELECT patent_id, {earliest} FROM marked WHERE is_event GROUP BY 1"
         firsts = query_events(workspace, settings.label, sql)
-        keys = patent_keys(whole(firsts["patent_id"])).to_numpy()
+        keys = key_array(firsts["patent_id"])
         order = np.argsort(keys)
         return cls(timeline, settings, keys[order], firsts.select(list(days)).take(order))
 
