@@ -4,6 +4,7 @@ import argparse
 import contextlib
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -39,8 +40,9 @@ def measure(size: int, folder: Path) -> None:
     corpus, workspace = folder / "corpus", Workspace(folder / "workspace")
     if not corpus.exists():
         sizes = [f"--set=simulate.patents={size}", "--set=simulate.license_rate=0.015"]
-        subprocess.run([*COMMAND, "simulate", corpus, *sizes, "--set=simulate.seed=11"], check=True)
+        subprocess.run([*COMMAND, "simulate", corpus, *sizes, "--set=simulate.seed=12"], check=True)
     say(f"{size:,} simulated patents, default settings:")
+    cache(corpus)
     total, (seconds, memory) = timed(lambda: run_stages(workspace, corpus))
     rows = [(stage, f"{seconds[stage]:.1f}", f"{memory[stage] / 2**30:.1f}") for stage in seconds]
     whole = ("whole command", f"{total:.1f}", f"{max(memory.values()) / 2**30:.1f}")
@@ -50,6 +52,7 @@ def measure(size: int, folder: Path) -> None:
     time_loaded_model(workspace)
     answers.measure(workspace)
 
+    cache(corpus)
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         peer, events = timed(lambda: count_events(corpus, Path(scratch)))
     ours = workspace.table("survival").query(
@@ -69,6 +72,13 @@ def measure(size: int, folder: Path) -> None:
         f"  With {size // 100:,} more patents: {again:.1f} s; "
         f"{embedded_texts(workspace, before).total():,} texts embedded"
     )
+
+
+def cache(corpus: Path) -> None:
+    """Read the files once, so that neither side alone pays for the disk."""
+    for path in corpus.glob("*/*"):
+        with path.open("rb") as source, open(os.devnull, "wb") as nowhere:
+            shutil.copyfileobj(source, nowhere, 1 << 20)
 
 
 def run_stages(workspace: Workspace, *paths: Path) -> tuple[dict[str, float], dict[str, int]]:

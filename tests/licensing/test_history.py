@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from patent_spark.licensing.history.features import (
     FACE_COLUMNS,
     Subjects,
+    days_and_ages,
     history_features,
-    history_for,
 )
 from patent_spark.licensing.history.layout import DEALS, FADING_DAYS, FEATURES
 from patent_spark.licensing.history.stage import SOURCES, compute_history
@@ -219,5 +219,6 @@ def test_a_new_patent_gets_what_a_known_one_with_the_same_face_gets(story):
     patents, history = story
     schema = pa.schema({"patent_id": pa.string(), **FACE_COLUMNS})
     rows = pa.Table.from_pylist([patents[1], patents[1] | {"patent_id": None}], schema)
-    known, new = history_for(history, rows, "grant", np.datetime64("2015-01-01"))
+    when = days_and_ages(history, rows, "grant", np.datetime64("2015-01-01"))
+    known, new = history_features(history, Subjects.of(history, rows), *when)
     assert known.any() and (known == new).all()

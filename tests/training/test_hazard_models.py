@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -8,9 +10,11 @@ from patent_spark.licensing.history.layout import FEATURES
 from patent_spark.licensing.history.store import NEVER
 from patent_spark.licensing.models.curves import Intervals
 from patent_spark.licensing.models.fitted import FittedModel
+from patent_spark.licensing.models.hazards import BoostedHazards
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.platform.arrays import pack_vectors
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
+from training.licensing.levelling import level_of
 from training.licensing.models.deephit import SpellLikelihood
 from training.licensing.spells import at_landmarks
 from training.licensing.worker import fit_model
@@ -90,6 +94,31 @@ def test_spells_by_hand():
     first = spells._make(values[:1] for values in spells)
     loss, _ = SpellLikelihood(np.eye(3)[0], 1)(torch.full((1, 9), np.log(2)), first)
     assert loss.item() == pytest.approx(2 * 800 / 365 - np.log(2))
+
+
+def test_rates_that_swell_over_the_years_rank_patents_but_do_not_raise_the_level(tmp_path):
+    network, day = BoostedHazards(SHAPE), np.arange(40_000) // 10
+    network.linear.coefficients[SHAPE.numbers] = 1  # of the first rate
+    network.limits[0], network.limits[1], network.baseline[:] = -9, 9, -7
+    rows, noise = feature_rows(len(day), "test"), np.random.default_rng(0).normal(0, 0.3, len(day))
+
+    def newcomers(swelling):
+        history = history_at(noise + swelling, np.zeros(1))[:, 0].copy()
+        return replace(Inputs.from_arrow(rows, SHAPE, history), day=day)
+
+    plain, inputs = (
+        FittedModel(SHAPE, [network], Intervals.between_horizons()),
+        newcomers(day / 8e3),
+    )
+    replace(plain, level=level_of(plain, inputs)).save(tmp_path)
+    before, after = (m.predict(inputs)["p_3y"] for m in (plain, FittedModel.load(tmp_path)))
+    early, late = day // 1000 == 1, day // 1000 == 3
+    assert before[late].mean() / before[early].mean() == pytest.approx(np.exp(0.25), rel=0.02)
+    assert after[late].mean() / after[early].mean() == pytest.approx(1, rel=0.02)
+    assert (np.argsort(before[day == 99]) == np.argsort(after[day == 99])).all()
+    # What comes after a day changes the level up to that day by no more than a constant.
+    one, other = (level_of(plain, newcomers(s)).on(day) for s in (0, 1.0 * (day > 2200)))
+    assert np.ptp((one - other)[day <= 2200]) < 1e-9 and np.ptp(one - other) > 0.9
 
 
 def test_interval_rates_add_up_and_the_last_goes_on():

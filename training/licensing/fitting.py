@@ -15,6 +15,7 @@ from patent_spark.settings import Settings
 from training.distributed.launch import report
 from training.distributed.team import Team
 from training.licensing.data import Reading, Split
+from training.licensing.levelling import Newcomers
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -31,6 +32,7 @@ class Fitting:
     validation: Split
     checkpoints: Path | None = None
     features: Callable[[], "DataFrame"] | None = None  # for a model that is fitted `ON_SPARK`
+    newcomers: Newcomers | None = None  # for one that `LOOKS_BACK`
     history: list[dict[str, Any]] = field(default_factory=list)
 
     @cached_property

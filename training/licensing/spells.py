@@ -12,13 +12,15 @@ from patent_spark.licensing.features.featuriser import INPUT_COLUMNS, InputShape
 from patent_spark.licensing.history.landmarks import AGE_BANDS, RIVALS
 from patent_spark.licensing.history.layout import FEATURES
 from patent_spark.licensing.horizons import HORIZONS, YEAR_DAYS
-from patent_spark.licensing.models.fitted import network_outputs
+from patent_spark.licensing.models.curves import Intervals
+from patent_spark.licensing.models.fitted import FittedModel, Level, network_outputs
 from patent_spark.licensing.models.hazards import INTERVALS, HistoryNetwork
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.platform.arrays import unpack_vectors, whole
 from training.distributed.team import Team
 from training.licensing.data import ROWS, Batch, Labels, Reading
 from training.licensing.fitting import Fitting
+from training.licensing.levelling import level_of
 
 EDGES = np.array([0, *HORIZONS.values()])
 SAMPLE_RATIO = 8  # censored patents an event, for the scales and the baseline
@@ -36,6 +38,7 @@ class Spells(NamedTuple):
     weight: np.ndarray
     patent: np.ndarray  # among the rows that were read
     band: np.ndarray
+    days_to_end: np.ndarray  # from the landmark to the end of the training labels
 
 
 def at_landmarks(rows: pa.Table, shape: InputShape, labels: Labels) -> Batch:
@@ -53,6 +56,7 @@ def at_landmarks(rows: pa.Table, shape: InputShape, labels: Labels) -> Batch:
         labels.weight[patent],
         patent,
         band,
+        labels.follow_up_days[patent] - age[:, 0],
     )
     features = rows.select(list(INPUT_COLUMNS)).take(patent)
     return Batch(Inputs.from_arrow(features, shape, _histories(rows)[patent, band]), spells)
@@ -73,11 +77,22 @@ def fit_scales(fitting: Fitting, network: HistoryNetwork) -> None:
         network.fit_scales(next(chunks).inputs.history.numpy())
 
 
-def fit_baseline(fitting: Fitting, network: HistoryNetwork) -> None:
+def calibrated(fitting: Fitting, network: HistoryNetwork) -> FittedModel:
+    """The model of a trained network, with a level for each day and a baseline to match."""
+    model = FittedModel(fitting.shape, [network], Intervals.between_horizons())
+    if fitting.newcomers:
+        model = replace(model, level=level_of(model, fitting.newcomers.inputs(model)))
+    fit_baseline(fitting, network, model.level)
+    return model
+
+
+def fit_baseline(fitting: Fitting, network: HistoryNetwork, level: Level) -> None:
     """Shift each age and interval until the network expects the events that were seen there."""
+    end = fitting.newcomers.training_end if fitting.newcomers else 0
     sums = np.zeros((2, len(AGE_BANDS), INTERVALS))
     for inputs, spells in fitting.read_as(AT_LANDMARKS).train.chunks(SAMPLE_RATIO):
-        rates = np.exp(network_outputs([network], inputs)[:, :INTERVALS])
+        shift = level.on(end - spells.days_to_end)[:, None]
+        rates = np.exp(network_outputs([network], inputs)[:, :INTERVALS] + shift)
         for total, cells in zip(
             sums, (spells.events[:, 0], spells.years[:, 0] * rates), strict=True
         ):

@@ -2,17 +2,21 @@
 
 import json
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
 from patent_spark.licensing.labels.funnel import require_enough_events
 from patent_spark.licensing.study import Study, model_folder
+from patent_spark.platform.arrays import day_number
 from patent_spark.platform.files import is_finished
 from patent_spark.platform.lineage import pin, recipe
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
-from training.licensing.models import fits_on_spark
+from training.licensing.models import fits_on_spark, looks_back
 from training.tracking import Tracker, tracking
+
+if TYPE_CHECKING:
+    from training.licensing.levelling import Newcomers
 
 TRAINED_ON = ("patents", "conveyances", "survival", "features")
 SECTIONS = ("train", "network", "cox", "dnn", "cure", "boosted")
@@ -59,13 +63,27 @@ def _fit_missing_models(workspace: Workspace, settings: Settings, stamp: dict[st
     shape = Featuriser.load(featuriser_file(workspace, stamp["featuriser"])).shape
     table, version = workspace.table("features"), stamp["features_version"]
     train, validation = (split_files(table, version, name) for name in ("train", "validation"))
-    assign = partial(Assignment, settings, shape, train, validation)
+    newcomers = _newcomers(workspace, settings, stamp) if any(map(looks_back, missing)) else None
+    assign = partial(Assignment, settings, shape, train, validation, newcomers=newcomers)
     on_spark = {name: folder for name, folder in missing.items() if fits_on_spark(name)}
     if on_ranks := {name: folder for name, folder in missing.items() if name not in on_spark}:
         run_on_workers(workspace, settings.train, assign(on_ranks))
     if on_spark:
         wait_for_slots(workspace.spark, settings.train.workers)
         assign(on_spark, lambda: table.read(workspace.spark, version))(Team())
+
+
+def _newcomers(workspace: Workspace, settings: Settings, stamp: dict[str, Any]) -> "Newcomers":
+    from patent_spark.licensing.history.stage import current_history
+    from training.licensing.levelling import Newcomers
+
+    table, version = workspace.table("features"), stamp["features_version"]
+    history, origin = current_history(workspace, settings), stamp["settings"]["label.origin"]
+    (one,) = table.query(
+        f"SELECT {origin}_date AS day, follow_up_days FROM t WHERE split = 'train' LIMIT 1", version
+    ).to_pylist()
+    end = day_number(one["day"]) + one["follow_up_days"]
+    return Newcomers(table, version, stamp["facts"]["patents"], history, origin, end)
 
 
 def _record(

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -19,6 +20,7 @@ from patent_spark.settings import Settings
 from training.distributed.team import Team
 from training.licensing.data import Split
 from training.licensing.fitting import Fitting
+from training.licensing.levelling import Newcomers
 from training.licensing.loop import batch_size
 from training.licensing.models import model_module
 from training.licensing.spells import AT_ORIGIN
@@ -38,12 +40,14 @@ class Assignment:
     validation: SplitFiles
     folders: dict[str, Path]
     features: Callable[[], DataFrame] | None = None
+    newcomers: Newcomers | None = None
 
     def __call__(self, team: Team) -> None:
         train, validation = (
             Split(files, self.shape, team) for files in (self.train, self.validation)
         )
-        shared = Fitting(self.settings, self.shape, team, train, validation, features=self.features)
+        sources: dict[str, Any] = {"features": self.features, "newcomers": self.newcomers}
+        shared = Fitting(self.settings, self.shape, team, train, validation, **sources)
         for name, folder in self.folders.items():
             checkpoints = folder.with_name(f"{name}-checkpoints")
             fitting = replace(shared, checkpoints=checkpoints, history=[])

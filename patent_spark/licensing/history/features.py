@@ -96,15 +96,15 @@ def face_facts(patents: pa.RecordBatch | pa.Table) -> np.ndarray:
     return np.column_stack([np.asarray(column, np.float32) for column in columns])
 
 
-def history_for(
+def days_and_ages(
     history: History, patents: pa.RecordBatch | pa.Table, origin: str, as_of: np.datetime64 | None
-) -> np.ndarray:
-    """As known on `as_of`, or else at each patent's origin; for an undated one, at the last day."""
+) -> tuple[np.ndarray, np.ndarray]:
+    """The day is `as_of`, or else each patent's origin; for an undated one, the last day."""
     today = history.until if as_of is None else day_number(as_of)
     dates = pc.coalesce(patents[f"{origin}_date"], patents["grant_date"])
     start = day_numbers(pc.fill_null(dates, pa.scalar(today, pa.date32())))
     day = start if as_of is None else np.full(len(start), today)
-    return history_features(history, Subjects.of(history, patents), day, np.maximum(day - start, 0))
+    return day, np.maximum(day - start, 0)
 
 
 def history_features(

@@ -1,7 +1,8 @@
 """A fitted survival model, stored as JSON and safetensors so that loading unpickles nothing."""
 
 import json
-from dataclasses import asdict, dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from safetensors.torch import load, save
 from torch import nn
 
 from patent_spark.licensing.features.featuriser import InputShape
-from patent_spark.licensing.history.features import history_for
+from patent_spark.licensing.history.features import Subjects, days_and_ages, history_features
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.models.curves import CURVES, Curve, probabilities
 from patent_spark.licensing.models.hazards import BoostedHazards, CompetingHazards, HistoryNetwork
@@ -20,7 +21,7 @@ from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.licensing.models.networks import Linear, Network, Tower
 from patent_spark.platform.files import check_format, write_json
 
-FORMAT_VERSION = 2  # adds the kinds that look back
+FORMAT_VERSION = 3  # 2 has no level, and 1 none of the kinds that look back
 NETWORKS: dict[str, Any] = {
     n.__name__: n for n in (Linear, Tower, CompetingHazards, BoostedHazards)
 }
@@ -40,12 +41,24 @@ def network_outputs(networks: list[Network], inputs: Inputs) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class Level:
+    """What is added to log rates from each of some ascending days on; the first also before it."""
+
+    days: Sequence[int] = (0,)
+    shifts: Sequence[float] = (0.0,)
+
+    def on(self, day: np.ndarray) -> np.ndarray:
+        return np.take(self.shifts, np.maximum(np.searchsorted(self.days, day, "right") - 1, 0))
+
+
+@dataclass(frozen=True)
 class FittedModel:
     """Networks, and the curve that reads their outputs."""
 
     shape: InputShape
     networks: list[Network]
     curve: Curve
+    level: Level = field(default_factory=Level)
 
     @property
     def looks_back(self) -> bool:
@@ -62,11 +75,15 @@ class FittedModel:
         """Featurised patents; if this model looks back, with their history as of then."""
         if not (self.looks_back and history):
             return Inputs.from_arrow(patents, self.shape)
-        return Inputs.from_arrow(patents, self.shape, history_for(history, patents, origin, as_of))
+        day, age = days_and_ages(history, patents, origin, as_of)
+        values = history_features(history, Subjects.of(history, patents), day, age)
+        return replace(Inputs.from_arrow(patents, self.shape, values), day=day)
 
     def predict(self, inputs: Inputs, window: Window | None = None) -> dict[str, np.ndarray]:
         """`p_1y`, `p_3y` and `p_5y` from the origin, or within a `window` of ages and last days."""
         outputs = network_outputs(self.networks, inputs)
+        if inputs.day is not None:
+            outputs += self.level.on(inputs.day)[:, None]
         if window is not None:
             age, last_day = window
             passed = np.maximum(age, 0) * self.looks_back
@@ -85,6 +102,7 @@ class FittedModel:
             "shape": asdict(self.shape),
             "networks": [[type(network).__name__, network.options] for network in self.networks],
             "curve": [type(self.curve).__name__, asdict(self.curve)],
+            "level": asdict(self.level),
         }
         write_json(folder / "model.json", description)
         weights = nn.ModuleList(self.networks).state_dict()
@@ -98,4 +116,6 @@ class FittedModel:
         networks = [NETWORKS[kind](shape, **options) for kind, options in description["networks"]]
         nn.ModuleList(networks).load_state_dict(load((folder / "weights.safetensors").read_bytes()))
         kind, parameters = description["curve"]
-        return cls(shape, networks, CURVES[kind](**parameters))
+        return cls(
+            shape, networks, CURVES[kind](**parameters), Level(**description.get("level", {}))
+        )

@@ -49,6 +49,7 @@ class Inputs:
     cpc: Bags
     assignees: Bags
     history: torch.Tensor  # float16; of no width for a model that does not look back
+    day: np.ndarray | None = None  # on which that was taken; no network sees it
 
     @classmethod
     def from_arrow(

@@ -25,3 +25,8 @@ def model_module(name: str) -> ModuleType:
 def fits_on_spark(name: str) -> bool:
     """Such a model is fitted from the driver, and starts Spark tasks of its own."""
     return getattr(model_module(name), "ON_SPARK", False)
+
+
+def looks_back(name: str) -> bool:
+    """Such a model needs the history."""
+    return getattr(model_module(name), "LOOKS_BACK", False)

@@ -15,8 +15,7 @@ from pyspark.sql import functions as F
 from xgboost.spark import SparkXGBRegressor
 
 from patent_spark.licensing.features.featuriser import InputShape
-from patent_spark.licensing.models.curves import Intervals
-from patent_spark.licensing.models.fitted import FittedModel
+from patent_spark.licensing.models.fitted import FittedModel, Level
 from patent_spark.licensing.models.hazards import BoostedHazards
 from patent_spark.platform.console import step
 from training.licensing.data import Batch, Labels, Reading, labels_of
@@ -26,11 +25,12 @@ from training.licensing.spells import (
     WITH_HISTORY,
     at_landmarks,
     at_origin,
+    calibrated,
     fit_baseline,
     fit_scales,
 )
 
-ON_SPARK = True
+ON_SPARK = LOOKS_BACK = True
 # Validation patents are all young, so one training patent in so many joins them in stopping.
 HELD_OUT = 6
 CELLS = "features array<float>, label float, weight float, margin float, held_out boolean"
@@ -48,10 +48,10 @@ def fit(fitting: Fitting) -> FittedModel:
 
     start = fitting.read_as(Reading(WITH_HISTORY, widened))
     fit_on_sample(start, network.linear, "boosted")
-    fit_baseline(fitting, network)
+    fit_baseline(fitting, network, Level())
     with step("Boosting trees"):
         network.options["trees"] = _boost(fitting, _cells(fitting, network))
-    return FittedModel(fitting.shape, [network], Intervals.between_horizons())
+    return calibrated(fitting, network)
 
 
 def _cells(fitting: Fitting, network: BoostedHazards) -> DataFrame:

@@ -7,14 +7,14 @@ does not rule out a licence, so here only the label's own event ends a patent's 
 import numpy as np
 import torch
 
-from patent_spark.licensing.models.curves import Intervals
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.hazards import INTERVALS, CompetingHazards
 from training.licensing.fitting import Fitting
 from training.licensing.loop import Schedule, train_network
 from training.licensing.objectives import Objective
-from training.licensing.spells import AT_LANDMARKS, SAMPLE_RATIO, Spells, fit_baseline, fit_scales
+from training.licensing.spells import AT_LANDMARKS, SAMPLE_RATIO, Spells, calibrated, fit_scales
 
+LOOKS_BACK = True
 MAX_LOG_RATE = 10.0
 SCHEDULE = Schedule(plateau_factor=0.3, plateau_patience=1)
 
@@ -53,8 +53,7 @@ def fit(fitting: Fitting) -> FittedModel:
     # No rival weighs more in all than the label's own event.
     objective = SpellLikelihood(np.minimum(events[0] / events, 1), events[0] / rows[0])
     train_network(landmarks, "deephit", network, objective, SCHEDULE)
-    fit_baseline(fitting, network)
-    return FittedModel(fitting.shape, [network], Intervals.between_horizons())
+    return calibrated(fitting, network)
 
 
 def _totals(fitting: Fitting) -> np.ndarray:
