@@ -77,7 +77,7 @@ def measure(size: int, folder: Path) -> None:
 def cache(corpus: Path) -> None:
     """Read the files once, so that neither side alone pays for the disk."""
     for path in corpus.glob("*/*"):
-        with path.open("rb") as source, open(os.devnull, "wb") as nowhere:
+        with path.open("rb") as source, Path(os.devnull).open("wb") as nowhere:
             shutil.copyfileobj(source, nowhere, 1 << 20)
 
 

@@ -82,7 +82,7 @@ def day_numbers(dates: pa.Array | pa.ChunkedArray) -> np.ndarray:
 
 def day_number(day: date | np.datetime64) -> int:
     """Days since 1970."""
-    return int(np.datetime64(day, "D").astype(int))
+    return int(np.array(day, "datetime64[D]").astype(int))
 
 
 def positions_in(ascending: np.ndarray, wanted: np.ndarray) -> np.ndarray:

@@ -1,8 +1,6 @@
 """Real ranks on Spark. A launch takes seconds, so each one checks several things."""
 
-import os
 from contextlib import ExitStack
-from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -103,7 +101,6 @@ def test_sums_and_gathers_span_machines_with_unequal_numbers_of_ranks():
 
     with ExitStack() as stack:
         horovod_backend.listen_on_loopback(stack)
-        stack.enter_context(patch.dict(os.environ, horovod_backend.RANK_ENVIRONMENT))
         # Horovod takes two names of this machine for two machines.
         ranks = horovod.run(
             work,

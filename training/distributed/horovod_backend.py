@@ -25,7 +25,6 @@ POLL_SECONDS = 1e-4
 START_TIMEOUT_SECONDS = 120
 RANK_ENVIRONMENT = {
     "HOROVOD_CYCLE_TIME": "1",  # milliseconds between looks for work
-    "HOROVOD_DYNAMIC_PROCESS_SETS": "1",
     "HOROVOD_GLOO_TIMEOUT_SECONDS": "600",  # a rank may be busy saving a large model
 }
 # Each look takes a core from the ranks, and on one machine there is little to find.
@@ -59,15 +58,18 @@ def join_team(shared_memory: bool) -> Team:
     """This rank's team. With `shared_memory`, only one rank of each machine uses the network."""
     import horovod.torch as hvd
 
-    hvd.init()
-    everyone = HorovodTeam(hvd, hvd.global_process_set)
-    local_ranks = everyone.gather(torch.tensor([hvd.local_rank()]))
-    leaders = (local_ranks == 0).nonzero().ravel().tolist()
-    if not shared_memory or len(leaders) == everyone.size:
+    size, here, across = (int(os.environ[f"HOROVOD_{n}SIZE"]) for n in ("", "LOCAL_", "CROSS_"))
+    sharing = shared_memory and across < size
+    two_stages = sharing and here < size
+    hvd.init(process_sets="dynamic" if two_stages else None)  # which slows every collective
+    everyone, between = HorovodTeam(hvd, hvd.global_process_set), Team()
+    if not sharing:
         return everyone
-    members = hvd.add_process_set(leaders) if len(leaders) > 1 else None  # every rank must ask
-    between = HorovodTeam(hvd, members) if members and members.included() else Team()
-    return SharedMemoryTeam(everyone, hvd.local_size(), between)
+    if two_stages:
+        local_ranks = everyone.gather(torch.tensor([hvd.local_rank()]))
+        leaders = hvd.add_process_set((local_ranks == 0).nonzero().ravel().tolist())
+        between = HorovodTeam(hvd, leaders) if leaders.included() else between
+    return SharedMemoryTeam(everyone, here, between)
 
 
 def check_installed() -> None:
