@@ -11,19 +11,23 @@ import tempfile
 import threading
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import psutil
+import pyarrow as pa
 
 from benchmarks import answers
 from benchmarks.common import COMMAND, timed
 from benchmarks.duckdb_labels import count_events
 from benchmarks.quality import HEADER, against_truth
+from patent_spark.licensing import predictor
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
+from patent_spark.text.encoder import embed
 
 
 def main() -> None:
@@ -43,8 +47,12 @@ def measure(size: int, folder: Path) -> None:
         subprocess.run([*COMMAND, "simulate", corpus, *sizes, "--set=simulate.seed=12"], check=True)
     say(f"{size:,} simulated patents, default settings:")
     cache(corpus)
+    with tempfile.TemporaryDirectory(dir=folder) as scratch, ProcessPoolExecutor(1) as apart:
+        peer, events = timed(lambda: apart.submit(count_events, corpus, Path(scratch)).result())
+    cache(corpus)
     total, (seconds, memory) = timed(lambda: run_stages(workspace, corpus))
-    rows = [(stage, f"{seconds[stage]:.1f}", f"{memory[stage] / 2**30:.1f}") for stage in seconds]
+    peaks = {stage: f"{peak / 2**30:.1f}" for stage, peak in memory.items()}  # a short one has none
+    rows = [(stage, f"{seconds[stage]:.1f}", peaks.get(stage, "")) for stage in seconds]
     whole = ("whole command", f"{total:.1f}", f"{max(memory.values()) / 2**30:.1f}")
     say_table([("Stage", "Seconds", "Peak GiB"), *rows, whole])
     say_table([HEADER[1:], *against_truth(workspace, corpus)])
@@ -52,9 +60,6 @@ def measure(size: int, folder: Path) -> None:
     time_loaded_model(workspace)
     answers.measure(workspace)
 
-    cache(corpus)
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        peer, events = timed(lambda: count_events(corpus, Path(scratch)))
     ours = workspace.table("survival").query(
         "SELECT count(*) FROM t WHERE final_event AND final_days > 0"
     )[0][0]
@@ -117,9 +122,13 @@ def time_loaded_model(workspace: Workspace) -> None:
     frame = workspace.table("patents").query("SELECT * FROM t LIMIT 30000").to_pandas()
     one = np.median([timed(lambda i=i: model.predict(frame[i : i + 1]))[0] for i in range(50)])
     many, _ = timed(lambda: model.predict(frame))
+    part = frame[: predictor.FRAME_ROWS]
+    vectors = embed(model._model_impl.encoder, pa.array(part["abstract"]))
+    with patch.object(predictor, "embed", return_value=vectors):
+        given, _ = timed(lambda: model.predict(part))
     say(
-        f"  The loaded model, embedding included: {len(frame) / many:,.0f} patents/s; "
-        f"one patent in {1000 * one:.1f} ms"
+        f"  The loaded model: {len(part) / given:,.0f} patents/s given embeddings, and "
+        f"{len(frame) / many:,.0f} with embedding; one patent in {1000 * one:.1f} ms"
     )
 
 

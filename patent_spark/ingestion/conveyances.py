@@ -39,9 +39,7 @@ FIRST_OWN_KEY = 1 << 60
 def conveyances(facts: Facts, context: Context) -> pa.Table:
     """One row for each property of each record, in the record's latest update."""
     parts = {"assignors": _assignors, "assignees": listed("assignees"), "properties": _properties}
-    versions = candidates(facts, "conveyances", parts)
-    purged = flags(column(versions, "purged", pa.bool_())).astype(np.int8)
-    records = best_values(versions, _update_days(versions), purged)
+    records = best_values(candidates(facts, "conveyances", parts), _precedence)
     recorded = flags(column(records, "recorded_on", pa.date32()).is_valid())
     records = records.filter(recorded & ~flags(column(records, "purged", pa.bool_())))
 
@@ -74,19 +72,23 @@ def _properties(items: pa.Table, owners: np.ndarray, length: int) -> dict[str, p
     return {"properties": as_lists(owners, pa.StructArray.from_arrays(numbers, NUMBERS), length)}
 
 
-def _update_days(versions: pa.Table) -> np.ndarray:
-    """Lists from side tables carry no date, and are as recent as their source's record."""
+def _precedence(versions: pa.Table) -> tuple[np.ndarray, np.ndarray]:
+    """The day of the update, and whether it purges the record.
+
+    Lists from side tables carry no date, and are as recent as their source's record.
+    """
+    purged = flags(column(versions, "purged", pa.bool_()))
     updated_on = column(versions, "updated_on", pa.date32()).cast(pa.int32())
     days = np.asarray(pc.fill_null(updated_on, 0))
     # A purge without any date is taken to be the last word.
     undated = flags(updated_on.is_null())
-    days = np.where(undated & flags(column(versions, "purged", pa.bool_())), 1 << 30, days)
+    days = np.where(undated & purged, 1 << 30, days)
     ranks = versions["standing"].to_numpy() // RANK_STEP
     same_source = value_codes(column(versions, "key", pa.int64())).astype(np.int64) * 128 + ranks
     groups = value_codes(pa.array(same_source))
     latest = np.zeros(len(days), days.dtype)
     np.maximum.at(latest, groups, days)
-    return np.where(undated, latest[groups], days)
+    return np.where(undated, latest[groups], days), purged
 
 
 def _record_ids(keys: np.ndarray) -> pa.Array:

@@ -5,7 +5,8 @@ holds one row for each item of a list, as PatentsView's CPC table does.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from patent_spark.records.arrays import flags, run_starts
 Facts = dict[str, list[tuple[Origin, pa.Table]]]
 # From items in order, the row that owns each and the number of rows, to those rows' columns.
 Gather = Callable[[pa.Table, np.ndarray, int], dict[str, pa.Array]]
+Precedence = Callable[[pa.Table], Sequence[np.ndarray]]  # numbers for each version
 RANK_STEP = 1 << 32
 ARROW_TYPES = {
     "string": pa.string(),
@@ -39,22 +41,28 @@ def candidates(facts: Facts, table: str, gathers: Mapping[str, Gather]) -> pa.Ta
     return pa.concat_tables([empty, *versions], promote_options="default")
 
 
-def best_values(versions: pa.Table, *precedence: np.ndarray) -> pa.Table:
+def best_values(versions: pa.Table, precedence: Precedence = lambda _: ()) -> pa.Table:
     """One row a key, each column from the first version that has a value.
 
-    Versions are ordered by `precedence`, then by standing, greatest first.
+    Versions are ordered by their `precedence`, then by standing, greatest first.
     """
     keys = versions["key"].to_numpy()
-    ranking = [-np.arange(len(keys)), -versions["standing"].to_numpy()]
-    order = np.lexsort([*ranking, *(-p for p in reversed(precedence)), keys])
-    starts = run_starts(keys[order])
-    owners = np.cumsum(starts) - 1
-    merged = {"key": pa.array(keys[order][starts])}
+    by_key, owners = np.argsort(keys, kind="stable"), np.empty(len(keys), int)
+    starts = run_starts(keys[by_key])
+    owners[by_key] = np.cumsum(starts) - 1
+
+    @cache
+    def worst_first() -> np.ndarray:
+        return np.lexsort([versions["standing"].to_numpy(), *reversed(precedence(versions))])
+
+    merged = {"key": pa.array(keys[by_key[starts]])}
     for name in set(versions.column_names) - {"key", "standing"}:
-        has_value = flags(versions[name].is_valid())[order]
-        first = run_starts(owners[has_value])
-        chosen = np.full(len(merged["key"]), -1)
-        chosen[owners[has_value][first]] = order[has_value][first]
+        has_value, chosen = flags(versions[name].is_valid()), np.full(len(merged["key"]), -1)
+        rows = np.flatnonzero(has_value)
+        chosen[owners[rows]] = rows
+        if np.count_nonzero(chosen >= 0) < len(rows):  # seldom do two versions have a value
+            rows = worst_first()[has_value[worst_first()]]
+            chosen[owners[rows]] = rows  # the last to be written stays
         if len(chosen) and chosen[0] >= 0 and (np.diff(chosen) == 1).all():  # all from one file
             merged[name] = versions[name].slice(chosen[0], len(chosen))
         else:

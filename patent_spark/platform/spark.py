@@ -27,6 +27,9 @@ DEFAULTS = {
     # Each Python worker has one core; libraries would otherwise start a thread for every core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.executorEnv.TOKENIZERS_PARALLELISM": "false",
+    # Tasks free and take again the same few large buffers, which the kernel would clear each time.
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(256 << 20),
 }
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 

@@ -52,4 +52,4 @@ class Tasks:
 
     @property
     def _on_spark(self) -> bool:
-        return self.core_seconds >= WORTH_SPARK_SECONDS
+        return self.workspace.has_spark or self.core_seconds >= WORTH_SPARK_SECONDS

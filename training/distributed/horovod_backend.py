@@ -15,7 +15,7 @@ from patent_spark.errors import UserError
 from patent_spark.platform.spark import loopback_interface
 from patent_spark.settings.sections import TrainSettings
 from training.distributed.shared_memory import SharedMemoryTeam
-from training.distributed.team import Team
+from training.distributed.team import WAIT_SECONDS, Team
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -25,7 +25,7 @@ POLL_SECONDS = 1e-4
 START_TIMEOUT_SECONDS = 120
 RANK_ENVIRONMENT = {
     "HOROVOD_CYCLE_TIME": "1",  # milliseconds between looks for work
-    "HOROVOD_GLOO_TIMEOUT_SECONDS": "600",  # a rank may be busy saving a large model
+    "HOROVOD_GLOO_TIMEOUT_SECONDS": str(WAIT_SECONDS),
 }
 # Each look takes a core from the ranks, and on one machine there is little to find.
 ONE_MACHINE_ENVIRONMENT = {"HOROVOD_CYCLE_TIME": "200"}

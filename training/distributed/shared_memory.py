@@ -12,7 +12,7 @@ from multiprocessing.reduction import recv_handle, send_handle
 
 import torch
 
-from training.distributed.team import Team
+from training.distributed.team import WAIT_SECONDS, Team
 
 SLOT_BYTES = 16 << 20  # a larger tensor is summed piece by piece
 ADDRESS_BYTES = 128
@@ -75,6 +75,8 @@ def _hear(peer: Connection) -> None:
     deadline = time.monotonic() + AWAKE_SECONDS
     while not peer.poll() and time.monotonic() < deadline:
         os.sched_yield()
+    if not peer.poll(WAIT_SECONDS):
+        raise TimeoutError(f"A rank on this machine has been silent for {WAIT_SECONDS} seconds.")
     peer.recv_bytes()
 
 

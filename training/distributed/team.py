@@ -3,6 +3,8 @@
 import numpy as np
 import torch
 
+WAIT_SECONDS = 600  # for another rank, which may be busy saving a large model
+
 
 class Team:
     """A team of one. Backends override `_sum`. It and `_gather` see contiguous CPU tensors."""

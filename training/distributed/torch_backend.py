@@ -12,7 +12,7 @@ import torch.distributed as dist
 
 from patent_spark.platform.spark import loopback_interface
 from patent_spark.settings.sections import TrainSettings
-from training.distributed.team import Team
+from training.distributed.team import WAIT_SECONDS, Team
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -24,7 +24,7 @@ class TorchTeam(Team):
     """torch's collectives over Gloo."""
 
     def __init__(self) -> None:
-        dist.init_process_group("gloo", timeout=datetime.timedelta(minutes=10))
+        dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=WAIT_SECONDS))
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
         self.local_rank = self.rank
 
