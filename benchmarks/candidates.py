@@ -17,6 +17,7 @@ from patent_spark.platform.console import say, say_table
 from patent_spark.platform.files import write_json
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.parties import party_keys
+from patent_spark.settings.sections import LabelSettings
 
 
 def back_test(workspace: Workspace, cut: str) -> None:
@@ -52,7 +53,10 @@ def _as_of(today: Answers, cut: str, folder: Path) -> Answers:
     commits = {name: workspace.table(name).last_commit() for name in SOURCES}
     history = compute_history(workspace, commits, date.fromisoformat(cut))
     featuriser = Featuriser.load(today.catalogue.folder / "featuriser.json")
-    Cataloguer(workspace, about, history, folder / "catalogue" / about["name"]).write(featuriser)
+    label = LabelSettings(event=about["event"], origin=about["origin"])
+    Cataloguer(workspace, history, folder / "catalogue" / about["name"]).write(
+        featuriser, label, cut
+    )
     write_json(pointer_file(Workspace(folder)), about)
     return Answers(folder)
 
