@@ -21,8 +21,8 @@ SETTINGS = [
 ]
 # What the job prints when it is in the midst of each stage, and how long to let it go on.
 CUES = {
-    "Writing conveyances": 0.5,
-    "Computing survival times": 1.0,
+    "Writing conveyances": 0.0,
+    "Computing survival times": 0.0,
     "texts to go": 0.5,
     "deepsurv 3:": 0.0,
     "Writing the report": 0.3,
