@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.support import survival_samples
 from training.metrics.bootstrap import bootstrap_recall, paired_p_value
-from training.metrics.recall import recall_at
+from training.metrics.recall import Ranking, recall_at
 
 
 def plain_recall(score, positive, percent):
@@ -64,6 +64,21 @@ def test_bootstrap_equals_resampling_the_rows(by_owner):
                 for h in range(3)
             ]
             np.testing.assert_allclose(ours[name][:, :, resample], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("levels", [1, 3, 70_000])
+def test_counts_stay_exact_for_a_huge_owner_that_is_drawn_often(levels):
+    rng = np.random.default_rng(4)
+    score, owner = rng.integers(0, levels, 70_000).astype(float), np.arange(70_000) // 69_000
+    positive, draws = np.arange(70_000) % 7_000 == 6_500, np.array([[255], [1]], np.uint16)
+    times = draws[owner, 0].astype(int)
+    higher, tied = (
+        np.array([times[compare(score, level)].sum() for level in score[positive]])
+        for compare in (np.greater, np.equal)
+    )
+    found = np.clip((0.6 * times.sum() - higher) / tied, 0, 1)
+    recall = Ranking(score, positive[None], owner).recall([60], draws)
+    assert recall.item() == pytest.approx(np.average(found, weights=times[positive]))
 
 
 def test_p_value_is_recentred_two_sided_and_never_below_one_over_b():

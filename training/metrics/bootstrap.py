@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
@@ -23,11 +24,10 @@ def bootstrap_recall(
     Scores and `positives` are (horizons, rows). Resample b is the b-th call of
     `default_rng(seed).integers(0, n, n)` over the n rows, or over the n values of `unit`.
     """
-    rankings = {name: _rankings(score, positives, unit) for name, score in scores.items()}
     units = positives.shape[1] if unit is None else int(unit.max()) + 1
 
     def recalls(draws: np.ndarray) -> dict[str, np.ndarray]:
-        by_unit = np.ascontiguousarray(draws.T).astype(np.int32)
+        by_unit = draws.T.astype(np.uint16, order="C")
         return {
             name: np.concatenate([ranking.recall(percents, by_unit) for ranking in own])
             for name, own in rankings.items()
@@ -35,7 +35,8 @@ def bootstrap_recall(
 
     # Drawing is one sequence, so it stays on this thread while others count.
     with ThreadPoolExecutor(2) as pool:
-        pending = []
+        ranked = pool.map(partial(_rankings, positives=positives, unit=unit), scores.values())
+        rankings, pending = dict(zip(scores, ranked, strict=True)), []
         for draws in _draws(units, resamples, seed):
             pending.append(pool.submit(recalls, draws))
             if len(pending) > 3:
@@ -68,7 +69,7 @@ def _rankings(score: np.ndarray, positives: np.ndarray, unit: np.ndarray | None)
 def _draws(units: int, resamples: int, seed: int) -> Iterator[np.ndarray]:
     rng = np.random.default_rng(seed)
     for done in range(0, resamples, RESAMPLES_AT_ONCE):
-        draws = np.empty((min(RESAMPLES_AT_ONCE, resamples - done), units), np.uint8)
+        draws = np.zeros((min(RESAMPLES_AT_ONCE, resamples - done), units), np.uint8)
         for counts in draws:  # the chance of drawing a unit 256 times is under 1e-500
-            counts[:] = np.bincount(rng.integers(0, units, units), minlength=units)
+            np.add.at(counts, rng.integers(0, units, units), np.uint8(1))
         yield draws
