@@ -7,9 +7,11 @@ import pytest
 
 from patent_spark.platform.lock import locked
 from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import load_settings
 from scripts.deliveries import write_delivery
 from scripts.servers import free_port
-from tests.support import command
+from tests.support import command, day, patent_row, record_row, write_records
+from training.licensing.retraining.checks import data_problems
 
 NAME = "patent-spark-commercial_license"
 QUICK = {"train__models": "cox", "evaluate__resamples": 100}
@@ -93,6 +95,26 @@ def test_a_life_of_deliveries(spark, corpus, workspace, retrain, tmp_path, monke
     shutil.copy(inbox / "last/assignment.csv", inbox / "first/assignment.csv")
     code, outcome, summary = retrain(inbox, ingest__replace=True)
     assert (code, outcome) == (3, "refused") and "conveyances fell from" in summary["reasons"][0]
+
+
+def test_the_data_check_counts_the_events_that_the_label_counts(workspace):
+    """The last year's licences name only the application, which one label does not follow."""
+    patents = [
+        patent_row(n, "2020-12-29", application_id=str(12_000_000 + n)) for n in range(1, 121)
+    ]
+    records = [record_row(n, f"{2017 + n % 3}-06-01") for n in range(1, 91)]
+    records += [
+        record_row(None, "2020-06-01", record_id=f"1/{n}", application_id=str(12_000_000 + n))
+        for n in range(91, 121)
+    ]
+    write_records(workspace, patents, records)
+
+    def problems(*overrides):
+        return data_problems(workspace, load_settings(None, overrides), day("2020-12-31"), {})
+
+    assert problems() == []
+    (problem,) = problems("label.match_applications=false")
+    assert "Only 0 records of commercial_license" in problem and "about 30" in problem
 
 
 def test_an_unreachable_mlflow_is_one_line_with_no_password(studied, monkeypatch, capsys):

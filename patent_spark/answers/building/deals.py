@@ -34,6 +34,7 @@ def all_deals(
         label,
         "SELECT DISTINCT record_id, name FROM (SELECT record_id, unnest(assignees) AS name "
         f"FROM conveyances WHERE record_id IN (SELECT record_id {wanted}))",
+        "conveyances",
     )
     records = pc.dictionary_encode(whole(deals["record_id"]))
     record = pc.fill_null(pc.index_in(received["record_id"], records.dictionary), -1).to_numpy()

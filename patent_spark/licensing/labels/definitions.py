@@ -31,10 +31,12 @@ EVENT_WORDS = {
 }
 
 
-def query_events(workspace: "Workspace", label: "LabelSettings", sql: str) -> "pa.Table":
+def query_events(
+    workspace: "Workspace", label: "LabelSettings", sql: str, *others: str
+) -> "pa.Table":
     """Run `sql`, in which `marked` is `events` with `is_event`: whether a row is the label's event.
 
-    It may also read `conveyances`.
+    It may also read the `others`, which are names of tables.
     """
     conditions, rows = [EVENT_CONDITIONS[label.event]], "t"
     if not label.match_applications:
@@ -43,6 +45,7 @@ def query_events(workspace: "Workspace", label: "LabelSettings", sql: str) -> "p
         conditions.append(f"executed_on > {label.origin}_date")
         if label.origin == "filing":
             rows = "t JOIN (SELECT patent_id, filing_date FROM patents) USING (patent_id)"
+            others += ("patents",)
     marked = f"WITH marked AS (SELECT *, {' AND '.join(conditions)} AS is_event FROM {rows})"
-    others = {name: workspace.table(name) for name in ("patents", "conveyances")}
-    return workspace.table("events").query(f"{marked} {sql}", None, **others)
+    tables = {name: workspace.table(name) for name in others}
+    return workspace.table("events").query(f"{marked} {sql}", None, **tables)

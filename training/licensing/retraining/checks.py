@@ -7,7 +7,7 @@ from typing import Any
 from scipy.stats import poisson
 
 from patent_spark.licensing.horizons import YEAR_DAYS
-from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS
+from patent_spark.licensing.labels.definitions import query_events
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from patent_spark.settings.sections import RetrainSettings
@@ -70,14 +70,11 @@ def _collapsed_events(
     workspace: Workspace, settings: Settings, data_end: date, since: date
 ) -> Iterator[str]:
     """Records are counted, not patents: one large deal must not set the standard."""
-    condition, events = EVENT_CONDITIONS[settings.label.event], workspace.table("events")
 
     def records(after: date, until: date) -> int:
         period = f"recorded_on > '{after}' AND recorded_on <= '{until}'"
-        found = events.query(
-            f"SELECT count(DISTINCT record_id) FROM t WHERE {condition} AND {period}"
-        )
-        return int(found[0][0].as_py())
+        sql = f"SELECT count(DISTINCT record_id) FROM marked WHERE is_event AND {period}"
+        return int(query_events(workspace, settings.label, sql)[0][0].as_py())
 
     daily = records(since - REFERENCE_YEARS * YEAR, since) / (REFERENCE_YEARS * YEAR_DAYS)
     # Year by year, so that a good delivery cannot cover for a bad one before it.
