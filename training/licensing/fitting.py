@@ -30,9 +30,9 @@ class Fitting:
     team: Team
     train: Split
     validation: Split
-    checkpoints: Path | None = None
     features: Callable[[], "DataFrame"] | None = None  # for a model that is fitted `ON_SPARK`
     newcomers: Newcomers | None = None  # for one that `LOOKS_BACK`
+    checkpoints: Path | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
 
     @cached_property

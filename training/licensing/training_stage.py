@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
 from patent_spark.licensing.labels.funnel import require_enough_events
+from patent_spark.licensing.labels.timeline import Timeline
 from patent_spark.licensing.study import Study, model_folder
 from patent_spark.platform.arrays import day_number
 from patent_spark.platform.files import is_finished
@@ -78,12 +79,9 @@ def _newcomers(workspace: Workspace, settings: Settings, stamp: dict[str, Any]) 
     from training.licensing.levelling import Newcomers
 
     table, version = workspace.table("features"), stamp["features_version"]
-    history, origin = current_history(workspace, settings), stamp["settings"]["label.origin"]
-    (one,) = table.query(
-        f"SELECT {origin}_date AS day, follow_up_days FROM t WHERE split = 'train' LIMIT 1", version
-    ).to_pylist()
-    end = day_number(one["day"]) + one["follow_up_days"]
-    return Newcomers(table, version, stamp["facts"]["patents"], history, origin, end)
+    history, used, facts = current_history(workspace, settings), stamp["settings"], stamp["facts"]
+    end = day_number(Timeline.stored(facts).training_end(used["split.point_in_time"]))
+    return Newcomers(table, version, facts["patents"], history, used["label.origin"], end)
 
 
 def _record(

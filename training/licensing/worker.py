@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -46,8 +45,9 @@ class Assignment:
         train, validation = (
             Split(files, self.shape, team) for files in (self.train, self.validation)
         )
-        sources: dict[str, Any] = {"features": self.features, "newcomers": self.newcomers}
-        shared = Fitting(self.settings, self.shape, team, train, validation, **sources)
+        shared = Fitting(
+            self.settings, self.shape, team, train, validation, self.features, self.newcomers
+        )
         for name, folder in self.folders.items():
             checkpoints = folder.with_name(f"{name}-checkpoints")
             fitting = replace(shared, checkpoints=checkpoints, history=[])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import pyarrow as pa
@@ -18,6 +17,7 @@ from patent_spark.licensing.features.featuriser import (
 from patent_spark.licensing.features.fitting import fit_featuriser
 from patent_spark.licensing.history.landmarks import LANDMARK_COLUMNS, landmarks
 from patent_spark.licensing.history.stage import current_history, worker_history
+from patent_spark.licensing.labels.timeline import Timeline
 from patent_spark.platform.console import step
 from patent_spark.platform.lineage import is_done, pin, recipe
 from patent_spark.platform.tables import Commit, session_settings
@@ -74,8 +74,7 @@ def write_features(workspace: Workspace, settings: Settings) -> None:
     )
     encoder = None
     if "text" not in settings.features.drop:
-        validation_from = date.fromisoformat(facts["timeline"]["validation_from"])
-        early = patents.where(F.col("grant_date") < validation_from)
+        early = patents.where(F.col("grant_date") < Timeline.stored(facts).validation_from)
         encoder = prepare_encoder(workspace, settings.text, early.selectExpr("abstract AS text"))
     rows = with_text_hash(workspace, settings, encoder, patents).join(labels, "patent_id", "left")
     rows = rows.fillna({"split": UNLABELLED, "event": False}).persist()

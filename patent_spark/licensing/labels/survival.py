@@ -1,7 +1,6 @@
 """Each patent's split, event and duration."""
 
 from dataclasses import dataclass
-from datetime import date
 from typing import Self
 
 import numpy as np
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.licensing.labels.definitions import query_events
-from patent_spark.licensing.labels.timeline import DAY, Timeline
+from patent_spark.licensing.labels.timeline import Timeline
 from patent_spark.platform.arrays import positions_in
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import flags
@@ -43,9 +42,10 @@ class Labeller:
 
     @classmethod
     def of(cls, workspace: Workspace, timeline: Timeline, settings: Settings) -> Self:
-        known_on = "recorded_on" if settings.split.point_in_time else "executed_on"
+        point_in_time = settings.split.point_in_time
+        known_on = "recorded_on" if point_in_time else "executed_on"
         days = {
-            "known_at_cut": _training_cut(timeline, settings),
+            "known_at_cut": min(timeline.training_end(point_in_time), timeline.data_end),
             "known_at_end": timeline.data_end,
         }
         earliest = ", ".join(
@@ -68,16 +68,16 @@ class Labeller:
         places = positions_in(self.keys, patents["key"].to_numpy())
         at_cut, at_end = self.firsts.take(pa.array(places, mask=places < 0)).columns
         granted, origin = patents["grant_date"], patents[f"{settings.label.origin}_date"]
-        learning = pc.less(granted, max(timeline.validation_from, timeline.test_from))
+        split = self._split(granted)
+        learning = pc.is_in(split, pa.array(["train", "validation"]))
         event_on = pc.if_else(learning, at_cut, at_end)
-        point_in_time = settings.split.point_in_time
-        training_end = _training_cut(timeline, settings) if point_in_time else timeline.censor_on
+        training_end = timeline.training_end(settings.split.point_in_time)
         censor_on = pc.if_else(learning, training_end, timeline.censor_on)
         return pa.table(
             {
                 "patent_id": patents["patent_id"],
                 "left_out": self._why_left_out(patents, origin, event_on, censor_on),
-                "split": self._split(granted),
+                "split": split,
                 "event": event_on.is_valid(),
                 "duration_days": _days(origin, pc.coalesce(event_on, censor_on)),
                 "follow_up_days": _days(origin, censor_on),
@@ -111,12 +111,6 @@ class Labeller:
         if label.origin == "grant":
             cases["event on or before grant"] = pc.less_equal(event_on, origin)
         return _first_that_holds(cases)
-
-
-def _training_cut(timeline: Timeline, settings: Settings) -> date:
-    if settings.split.point_in_time:
-        return min(timeline.test_from - DAY, timeline.data_end)
-    return timeline.data_end
 
 
 def _first_that_holds(cases: dict[str, pa.Array], otherwise: str | None = None) -> pa.Array:

@@ -5,6 +5,7 @@ from typing import Any
 
 from patent_spark.errors import Refused
 from patent_spark.licensing.features.stage import current_featuriser
+from patent_spark.licensing.labels.timeline import Timeline
 from patent_spark.licensing.study import Study
 from patent_spark.platform.lineage import pin
 from patent_spark.platform.workspace import Workspace
@@ -25,10 +26,7 @@ def check_data(workspace: Workspace, settings: Settings, summary: Summary) -> No
     """Raises `Refused` if the labelled data looks broken."""
     facts = pin(workspace, "survival", settings).stamp["facts"]
     summary |= {"simulated": facts["simulated"], "timeline": facts["timeline"]}
-    data_end, settled = (
-        date.fromisoformat(facts["timeline"]["data_end"]),
-        last_settled(workspace, summary["model"]),
-    )
+    data_end, settled = Timeline.stored(facts).data_end, last_settled(workspace, summary["model"])
     if settings.retrain.check_data and (
         problems := data_problems(workspace, settings, data_end, settled)
     ):
