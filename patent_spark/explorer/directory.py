@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.answers.lookup import quoted_words
+from patent_spark.answers.word_index import quoted_words
 from patent_spark.platform.arrays import whole
 from patent_spark.platform.tables import Table
 from patent_spark.records.applications import application_id, application_keys

@@ -11,8 +11,8 @@ from patent_spark.answers import Answers
 from patent_spark.answers.building.catalogue import Cataloguer
 from patent_spark.answers.building.deals import all_deals
 from patent_spark.answers.catalogue import FORMAT_VERSION, pointer_file
-from patent_spark.answers.lookup import Selection
 from patent_spark.answers.neighbours import Neighbours
+from patent_spark.answers.selection import Selection
 from patent_spark.licensing.features.featuriser import Featuriser, Scaler
 from patent_spark.licensing.history.stage import SOURCES, compute_history
 from patent_spark.platform.arrays import pack_vectors

@@ -10,7 +10,7 @@ import pytest
 from scipy import stats
 
 from patent_spark.answers import Answers, lookup
-from patent_spark.answers.lookup import Selection
+from patent_spark.answers.selection import Selection
 from patent_spark.explorer import replies
 from patent_spark.patentability.predictor import Predictor
 from tests.explorer.helpers import ABSTRACT, APPLICATION, CLAIMS, PARTY, PATENT, frame

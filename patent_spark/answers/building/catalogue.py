@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from patent_spark.answers.building.deals import all_deals, indexed_patents
 from patent_spark.answers.building.parties import all_parties
 from patent_spark.answers.catalogue import SHELVES, STATUSES, Deals, Listing, Parties
-from patent_spark.answers.lookup import write_word_index
 from patent_spark.answers.neighbours import Neighbours, unit_vectors
+from patent_spark.answers.word_index import write_word_index
 from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS

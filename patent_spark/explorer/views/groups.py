@@ -8,7 +8,7 @@ from fastapi import Query, Request
 from pydantic import Field
 
 from patent_spark.answers import Answers
-from patent_spark.answers.lookup import Selection
+from patent_spark.answers.selection import Selection
 from patent_spark.explorer import replies
 from patent_spark.explorer.applications import Applications
 from patent_spark.explorer.directory import ROLES

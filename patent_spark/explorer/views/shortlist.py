@@ -9,7 +9,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from patent_spark.answers import Answers
-from patent_spark.answers.lookup import Chosen, Order, Selection
+from patent_spark.answers.selection import Chosen, Order, Selection
 from patent_spark.explorer import downloads, replies
 from patent_spark.explorer.fields import MAX_TEXT, Class, Fields, Text, Year
 from patent_spark.explorer.parts import licensing, similar_owners
