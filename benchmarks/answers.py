@@ -21,12 +21,10 @@ def measure(workspace: Workspace) -> None:
     deals, keys = answers.catalogue.deals, answers.catalogue.register.keys
     licensed = np.unique(deals.patent[deals.is_event])
     patents = rng.choice(np.setdiff1d(np.arange(len(keys)), licensed), QUERIES, replace=False)
-    seconds, found = zip(
-        *(timed(lambda p=p: answers.patent(str(keys[p]))) for p in patents), strict=True
-    )
+    seconds, found = zip(*(timed(answers.patent, str(keys[p])) for p in patents), strict=True)
     pool, vectors = (answers.queries(some).vectors for some in (licensed, patents))
     exact = [
-        timed(lambda v=v: np.argpartition(-(pool @ v), COMPARABLES)[:COMPARABLES]) for v in vectors
+        timed(lambda v: np.argpartition(-(pool @ v), COMPARABLES)[:COMPARABLES], v) for v in vectors
     ]
     recall = np.mean(
         [
@@ -51,7 +49,7 @@ def measure(workspace: Workspace) -> None:
         for ending in ("csv", "xlsx"):
             options = [f"--out={scratch}/ranked.{ending}", f"--workspace={workspace.root}"]
             command = [*COMMAND, "rank", portfolio, *options]
-            took, _ = timed(lambda c=command: subprocess.run(c, check=True, capture_output=True))
+            took, _ = timed(subprocess.run, command, check=True, capture_output=True)
             say(f"  `rank` of {PORTFOLIO:,} patents to {ending}: {took:.1f} s")
 
 

@@ -15,8 +15,10 @@ from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.history.stage import SOURCES, compute_history
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.files import write_json
+from patent_spark.platform.lineage import pin
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.parties import party_keys
+from patent_spark.settings import Settings
 from patent_spark.settings.sections import LabelSettings
 
 
@@ -49,15 +51,15 @@ def back_test(workspace: Workspace, cut: str) -> None:
 
 
 def _as_of(today: Answers, cut: str, folder: Path) -> Answers:
-    workspace, about = today.workspace, today.about | {"as_of": cut}
-    commits = {name: workspace.table(name).last_commit() for name in SOURCES}
+    workspace, about = today.workspace, today.about
+    commits = {name: pin(workspace, name, Settings()) for name in SOURCES}
     history = compute_history(workspace, commits, date.fromisoformat(cut))
     featuriser = Featuriser.load(today.catalogue.folder / "featuriser.json")
     label = LabelSettings(event=about["event"], origin=about["origin"])
     Cataloguer(workspace, history, folder / "catalogue" / about["name"]).write(
         featuriser, label, cut
     )
-    write_json(pointer_file(Workspace(folder)), about)
+    write_json(pointer_file(Workspace(folder)), about | {"as_of": cut})
     return Answers(folder)
 
 

@@ -30,6 +30,7 @@ from training.licensing.fitting import Fitting
 from training.streaming.plan import split_files
 
 T = TypeVar("T")
+Rows = list[tuple[object, ...]]  # of a table to print
 COMMAND = [sys.executable, "-c", "import sys, jobs.cli; sys.exit(jobs.cli.main())"]
 PAPER_SHAPE = InputShape(numbers=2, text=768, cpc_classes=129, assignees=207_500)
 PAPER_NETWORK = ("network.encoder=1024,512", "network.head=256,128", "network.assignee_width=256")
@@ -42,10 +43,10 @@ class QuietFitting(Fitting):
         self.history.append({"part": part, "step": step, **metrics})
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
+def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[float, T]:
     """Seconds, and the result."""
     started = time.perf_counter()
-    result = work()
+    result = work(*arguments, **options)
     if torch.cuda.is_initialized():
         torch.cuda.synchronize()
     return time.perf_counter() - started, result
@@ -70,10 +71,10 @@ def fitting_for(
     table: Table, shape: InputShape, overrides: Sequence[str], team: Team | None = None
 ) -> Fitting:
     team, version = team or Team(), table.open().version()
-    splits = [
+    train, validation = (
         Split(split_files(table, version, name), shape, team) for name in ("train", "validation")
-    ]
-    return QuietFitting(load_settings(None, overrides), shape, team, *splits)
+    )
+    return QuietFitting(load_settings(None, overrides), shape, team, train, validation)
 
 
 def steady(history: Sequence[dict[str, Any]], metric: str) -> float:

@@ -9,6 +9,7 @@ from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
 from benchmarks.common import PAPER_SHAPE, fitting_for, simulated_features, timed
+from patent_spark.licensing.models.networks import Linear
 from patent_spark.platform.console import say
 from training.licensing.worker import fit_model
 
@@ -22,6 +23,7 @@ def main() -> None:
         fitting = fitting_for(small, PAPER_SHAPE, [f"cox.penalty={PENALTY}"])
         ours, model = timed(lambda: fit_model(fitting, "cox"))
         (network,), labels = model.networks, fitting.train.labels
+        assert isinstance(network, Linear)
         design = torch.cat([network.design(chunk.inputs) for chunk in fitting.train.chunks()])
         outcomes = Surv.from_arrays(labels.event, labels.duration_days)
         peer, oracle = timed(

@@ -4,6 +4,7 @@ It checks nothing, keeps no rejects, and knows only the simulated corpus's wordi
 """
 
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
@@ -57,7 +58,7 @@ COPY (
 
 def count_events(corpus: Path, scratch: Path) -> int:
     """Run the joins, and return the number of patents at risk that were licensed."""
-    config = {
+    config: dict[str, Any] = {
         "memory_limit": "14GB",
         "temp_directory": str(scratch),
         "preserve_insertion_order": False,

@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegressionCV
 from sklearn.preprocessing import normalize
 
-from benchmarks.common import real_data, timed
+from benchmarks.common import Rows, real_data, timed
 from patent_spark.platform.console import say, say_table
 from patent_spark.settings.sections import TextSettings
 from patent_spark.text import lsa, transformer
@@ -40,7 +40,7 @@ def main() -> None:
         f"{early.sum():,} patents before 2019 teach {patents.cpc_class.nunique()} classes; "
         f"{(~early).sum():,} later ones test."
     )
-    rows = [("Encoder", "Width", "Accuracy", "Abstracts/s")]
+    rows: Rows = [("Encoder", "Width", "Accuracy", "Abstracts/s")]
     for name, (seconds, vectors) in results.items():
         vectors = normalize(vectors)
         model = LogisticRegressionCV(

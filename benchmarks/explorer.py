@@ -20,10 +20,9 @@ from urllib.parse import quote, urlencode
 import numpy as np
 import psutil
 
-from benchmarks.common import timed
-from benchmarks.pipeline import COMMAND
+from benchmarks.common import COMMAND, Rows, timed
 from patent_spark.answers import Answers
-from patent_spark.answers.lookup import Order
+from patent_spark.answers.selection import Order
 from patent_spark.platform.console import say, say_table
 
 CLIENTS, SAMPLE = 20, 50_000
@@ -54,7 +53,7 @@ def main() -> None:
 def measure(workspace: Path, seconds: float) -> None:
     requests = Requests(workspace)
     with serving(workspace) as (server, port):
-        memory = [("Memory, GiB", "Resident", "Shared counted once", "Not file cache")]
+        memory: Rows = [("Memory, GiB", "Resident", "Shared counted once", "Not file cache")]
         memory.append(("after the start", *memory_of(server)))
         say(f"{CLIENTS} clients, from the first request on:")
         load(server, port, requests, seconds)
@@ -128,7 +127,8 @@ def serving(workspace: Path) -> Iterator[tuple[psutil.Process, int]]:
     command = [*COMMAND, "serve", "--port=0", f"--workspace={workspace}"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            port = int(re.search(r":(\d+)/", process.stdout.readline())[1])
+            assert process.stdout
+            port = int(re.findall(r":(\d+)/", process.stdout.readline())[0])
             with closing(HTTPConnection("127.0.0.1", port)) as connection:
                 assert fetch(connection, "/shortlist")
             say(f"From the command to the first page: {time.perf_counter() - started:.1f} s")
@@ -155,7 +155,7 @@ def load(server: psutil.Process, port: int, requests: Requests, seconds: float) 
         with closing(HTTPConnection("127.0.0.1", port)) as connection:
             while time.perf_counter() < end:
                 kind, address = requests.next()
-                waited, answered = timed(lambda: fetch(connection, address))  # noqa: B023
+                waited, answered = timed(fetch, connection, address)
                 waits[kind].append(1000 * waited)
                 if not answered:
                     errors.append(address)
@@ -164,13 +164,13 @@ def load(server: psutil.Process, port: int, requests: Requests, seconds: float) 
     with ThreadPoolExecutor(CLIENTS) as pool:
         list(pool.map(client, range(CLIENTS)))
     cpu_seconds = sum(server.cpu_times()[:2]) - before
-    waits = dict(sorted(waits.items())) | {"all": np.concatenate(list(waits.values()))}
+    all_waits = [wait for own in waits.values() for wait in own]
     rows = [
         (kind, len(own), *(f"{ms:.0f}" for ms in np.percentile(own, [50, 95, 99])))
-        for kind, own in waits.items()
+        for kind, own in (*sorted(waits.items()), ("all", all_waits))
     ]
     say_table([("Request", "Count", "Median, ms", "95th", "99th"), *rows])
-    count = len(waits["all"])
+    count = len(all_waits)
     say(
         f"  {count / seconds:.0f} requests a second, {1000 * cpu_seconds / count:.1f} ms of the "
         f"server's CPU each ({cpu_seconds / seconds:.0%} of a core), "
@@ -193,7 +193,7 @@ def slow_requests(port: int, finished: threading.Event) -> list[tuple[str, str, 
         while not is_last:
             is_last = finished.is_set()
             for name, request in work.items():
-                waited, answered = timed(lambda: fetch(connection, *request))  # noqa: B023
+                waited, answered = timed(fetch, connection, *request)
                 assert answered, name
                 seconds[name].append(waited)
     return [(name, f"{own[0]:.2f}", f"{own[-1]:.2f}") for name, own in seconds.items()]

@@ -12,6 +12,10 @@ from training.metrics.bootstrap import bootstrap_recall
 from training.metrics.concordance import concordance_index
 
 PATENTS, RESAMPLES, LOOP_RESAMPLES = 624_129, 1_000, 25
+ORDERS: dict[str, Callable] = {
+    "sorting": np.argsort,
+    "partitioning": partial(np.argpartition, kth=-(PATENTS // 10)),
+}
 
 
 def main() -> None:
@@ -29,11 +33,11 @@ def main() -> None:
     )
     say(f"  Bootstrap at five values of K: {ours:.1f} s")
     at_ten = np.array([own[:, 2, :LOOP_RESAMPLES] for own in recalls.values()])
-    for order in (np.argsort, partial(np.argpartition, kth=-(PATENTS // 10))):
-        peer, plain = timed(partial(numpy_loop, scores, positives, order))
+    for name, order in ORDERS.items():
+        peer, plain = timed(numpy_loop, scores, positives, order)
         peer *= RESAMPLES / LOOP_RESAMPLES
         say(
-            f"  NumPy loop at one K, by {getattr(order, 'func', order).__name__}: {peer:.0f} s "
+            f"  NumPy loop at one K, by {name}: {peer:.0f} s "
             f"(from {LOOP_RESAMPLES} resamples), {peer / ours:.0f} times as long; recalls differ "
             f"by at most {np.abs(at_ten - plain).max():.0e}"
         )

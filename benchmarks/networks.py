@@ -158,7 +158,7 @@ def _our_curve(fitting: Fitting) -> Curve:
     curve: Curve = []
     resumed = time.perf_counter()
 
-    def look(fitting: Fitting, network: torch.nn.Module, _: object) -> float:
+    def look(fitting: Fitting, network: loop.Trainable, _: object) -> float:
         nonlocal resumed
         seconds = time.perf_counter() - resumed + (curve[-1][0] if curve else 0)
         risk = fitting.validation.outputs([network])[:, 0]

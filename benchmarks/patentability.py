@@ -16,6 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import Rows
 from patent_spark.ingestion.intake import take_in
 from patent_spark.ingestion.ledger import Ledger
 from patent_spark.ingestion.publishing import publish
@@ -50,7 +51,7 @@ def compare_parsers(scratch: Path) -> None:
     if not real.is_dir():
         say("Skipped the parsers: set PATENT_SPARK_REAL_DATA to the folder of real records.")
         return
-    rows = [
+    rows: Rows = [
         ("Language", "Words", "Ours, words/s", "CPU s", "Stock, words/s", "CPU s", "Ratio", "Same")
     ]
     for language, name in PARSED.items():
@@ -92,7 +93,7 @@ def time_pipeline(size: int, scratch: Path) -> None:
     source, workspace = scratch / "applications.parquet", Workspace(scratch / "workspace")
     write_applications(source, settings.simulate)
     cache = replace(feature_table.parse_cache(workspace), compute=_unparsed_counts)
-    rows = [("Step", "Seconds", "CPU seconds", "Peak GiB")]
+    rows: Rows = [("Step", "Seconds", "CPU seconds", "Peak GiB")]
     with _measured("Whole job", rows):
         with _measured("Ingest", rows):
             ledger = Ledger.load(workspace)
@@ -124,7 +125,7 @@ def _unparsed_counts(texts: pa.Array) -> dict[str, pa.Array]:
 
 
 @contextlib.contextmanager
-def _measured(step: str, rows: list[tuple[str, ...]]) -> Iterator[None]:
+def _measured(step: str, rows: Rows) -> Iterator[None]:
     """Adds a row for this process with all its descendants."""
     memory, done, seconds = [0], threading.Event(), {}
 

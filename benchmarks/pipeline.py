@@ -24,10 +24,13 @@ from benchmarks.common import COMMAND, timed
 from benchmarks.duckdb_labels import count_events
 from benchmarks.quality import HEADER, against_truth
 from patent_spark.licensing import predictor
+from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import Settings
 from patent_spark.text.encoder import embed
+from training.licensing.training_stage import training_summary
 
 
 def main() -> None:
@@ -56,6 +59,7 @@ def measure(size: int, folder: Path) -> None:
     whole = ("whole command", f"{total:.1f}", f"{max(memory.values()) / 2**30:.1f}")
     say_table([("Stage", "Seconds", "Peak GiB"), *rows, whole])
     say_table([HEADER[1:], *against_truth(workspace, corpus)])
+    say(f"  Waiting for data, in the median epoch: {waiting_shares(workspace)}")
     say(f"  A rerun with nothing changed: {timed(lambda: run_stages(workspace, corpus))[0]:.1f} s")
     time_loaded_model(workspace)
     answers.measure(workspace)
@@ -88,7 +92,8 @@ def cache(corpus: Path) -> None:
 
 def run_stages(workspace: Workspace, *paths: Path) -> tuple[dict[str, float], dict[str, int]]:
     """Seconds, and the peak of the proportional set sizes of all processes together, by stage."""
-    seconds, memory, stage = {}, defaultdict(int), "ingest"
+    seconds, stage = {}, "ingest"
+    memory: dict[str, int] = defaultdict(int)
     command = [*COMMAND, "run", *paths, "--workspace", workspace.root]
     with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
 
@@ -111,6 +116,16 @@ def run_stages(workspace: Workspace, *paths: Path) -> tuple[dict[str, float], di
     return seconds, memory
 
 
+def waiting_shares(workspace: Workspace) -> str:
+    """Of each model that learns from streamed batches."""
+    study, shares = Study.current(workspace, Settings()), []
+    for name in study.models:
+        epochs = training_summary(workspace, study.stamp, name)["history"]
+        if own := [epoch["waiting_share"] for epoch in epochs if "waiting_share" in epoch]:
+            shares.append(f"{name} {np.median(own):.1%}")
+    return ", ".join(shares)
+
+
 def time_loaded_model(workspace: Workspace) -> None:
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     import mlflow
@@ -120,7 +135,7 @@ def time_loaded_model(workspace: Workspace) -> None:
         mlflow.set_registry_uri(workspace.tracking_uri)
         model = mlflow.pyfunc.load_model("models:/patent-spark-commercial_license@champion")
     frame = workspace.table("patents").query("SELECT * FROM t LIMIT 30000").to_pandas()
-    one = np.median([timed(lambda i=i: model.predict(frame[i : i + 1]))[0] for i in range(50)])
+    one = np.median([timed(model.predict, frame[i : i + 1])[0] for i in range(50)])
     many, _ = timed(lambda: model.predict(frame))
     part = frame[: predictor.FRAME_ROWS]
     vectors = embed(model._model_impl.encoder, pa.array(part["abstract"]))

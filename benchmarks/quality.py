@@ -6,6 +6,7 @@ Also with two workers, and at the paper's sizes by the fast recipe and by the li
 import argparse
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from patent_spark.licensing.horizons import HORIZONS
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.workspace import Workspace
-from patent_spark.settings import load_settings
+from patent_spark.settings import Settings, load_settings
 from patent_spark.settings.loading import flat_settings
 from training.metrics.recall import recall_at
 
@@ -70,7 +71,7 @@ HEADER = (
 def against_truth(workspace: Workspace, corpus: Path) -> list[tuple[str, ...]]:
     """`Expected` is the share of the oracle's recall with the luck of the events averaged out."""
     found, rows = recalls(workspace, corpus), []
-    for name, about in Study.latest(workspace).models.items():
+    for name, about in Study.current(workspace, Settings()).models.items():
         own, oracle = found[name], found["oracle"]
         ratios = " ".join(f"{own[h] / oracle[h]:.2f}" for h in HORIZONS)
         shares = (own["seen"], own["seen"] / oracle["seen"], own["expected"] / oracle["expected"])
@@ -85,7 +86,7 @@ def recalls(workspace: Workspace, corpus: Path) -> dict[str, dict[str, float]]:
     test = test.merge(truth)
     oracle = truth.rename(columns=lambda name: name.removeprefix("true_")).assign(model="oracle")
     predictions = workspace.table("predictions").query("SELECT * FROM t").to_pandas()
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for name, predicted in pd.concat([predictions, oracle]).groupby("model"):
         own = test.merge(predicted)
         positive = (own.event & (own.duration_days <= 1095)).to_numpy()

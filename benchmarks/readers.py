@@ -25,6 +25,7 @@ import pyarrow.json
 import pyarrow.parquet as pq
 from lxml import etree
 
+from benchmarks.common import Rows
 from patent_spark.ingestion import reading
 from patent_spark.ingestion.formats.streams import Reader
 from patent_spark.ingestion.recognition import recognise
@@ -43,7 +44,7 @@ SAMPLE_PATENTS = 5_000
 def main(megabytes: int = 50) -> None:
     """Print one row for each reader and size."""
     header = ("Reader", "MB", "Rows", "Seconds", "Cores busy", "Worker MB", "Peer", "Seconds")
-    rows: list[tuple[object, ...]] = [header]
+    rows: Rows = [header]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for layout in ("patentsview", "bigquery"):
@@ -125,7 +126,7 @@ def _repeat(path: Path, opening: bytes, body: bytes, closing: bytes, size: int) 
     return copies
 
 
-def _avro_type(kind: pyarrow.DataType, name: str) -> object:
+def _avro_type(kind: pyarrow.DataType, name: str) -> str | dict:
     if pyarrow.types.is_list(kind):
         return {"type": "array", "items": _avro_type(kind.value_type, name)}
     if pyarrow.types.is_struct(kind):

@@ -17,7 +17,7 @@ from patent_spark.simulation.applications import write_applications
 from tests.support import command
 
 # Format version: its commit, and the newest kind of model that it could store.
-RELEASES = {1: ("412fedf", "deepsurv"), 2: ("5f04796", "boosted")}
+RELEASES = {1: ("412fedf", "deepsurv"), 2: ("5f04796", "boosted"), 3: ("2369462", "deephit")}
 REPOSITORY = Path(__file__).parents[2]
 STUDY = {"split.test_from": "2017-01-01", "train.max_epochs": 2}
 
