@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -85,11 +86,20 @@ def day_number(day: date | np.datetime64) -> int:
     return int(np.array(day, "datetime64[D]").astype(int))
 
 
+def search(
+    ascending: np.ndarray, wanted: np.ndarray, side: Literal["left", "right"] = "left"
+) -> np.ndarray:
+    """`np.searchsorted`, which is three times as fast on millions if it is asked in order."""
+    order, places = np.argsort(wanted), np.empty(len(wanted), np.intp)
+    places[order] = np.searchsorted(ascending, wanted[order], side)
+    return places
+
+
 def positions_in(ascending: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Where each wanted value stands, or -1."""
     if not len(ascending):
         return np.full(len(wanted), -1)
-    places = np.minimum(np.searchsorted(ascending, wanted), len(ascending) - 1)
+    places = np.minimum(search(ascending, wanted), len(ascending) - 1)
     return np.where(ascending[places] == wanted, places, -1)
 
 
@@ -109,5 +119,5 @@ def with_columns(table: pa.Table, types: Mapping[str, pa.DataType]) -> pa.Table:
 
 def percentiles(ascending: np.ndarray, values: np.ndarray) -> np.ndarray:
     """The percentage of `ascending` that each value exceeds, with ties counting a half."""
-    below, up_to = (np.searchsorted(ascending, values, side) for side in ("left", "right"))
+    below, up_to = search(ascending, values), search(ascending, values, "right")
     return np.where(np.isnan(values), np.nan, 50 * (below + up_to) / max(len(ascending), 1))

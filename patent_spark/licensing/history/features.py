@@ -14,6 +14,7 @@ from patent_spark.licensing.history.layout import (
     EVERYONE,
     FADING_DAYS,
     TOTALS,
+    weight_on,
 )
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import YEAR_DAYS
@@ -152,7 +153,7 @@ def history_features(
 def _events_and_exposure(totals: np.ndarray, day: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each (rows, 6): by kind of deal over all time, and then with the past faded."""
     held, held_from, held_from_weighted = totals[:, :3].T
-    fading, kinds = 1 / _weight(day), len(DEALS)
+    fading, kinds = 1 / weight_on(day), len(DEALS)
     lifetime = held * (day - EPOCH_DAY) - held_from
     recent = FADING_DAYS * (held - held_from_weighted * fading)
     events = np.hstack([totals[:, 3 : 3 + kinds], totals[:, 3 + kinds :] * fading[:, None]])
@@ -168,13 +169,9 @@ def _cited_totals(history: History, subjects: Subjects, day: np.ndarray) -> np.n
     names = [("held", "held_from_weighted"), *((kind, f"{kind}_weighted") for kind in DEALS)]
     for index, (plain, weighted) in enumerate(names):
         subject, days = citing[passed[:, index]], milestones[passed[:, index], index]
-        amounts = {plain: None, weighted: _weight(days)}
+        amounts = {plain: None, weighted: weight_on(days)}
         if plain == "held":
             amounts["held_from"] = days - EPOCH_DAY
         for name, amount in amounts.items():
             totals[:, TOTALS.index(name)] = np.bincount(subject, amount, len(day))
     return totals
-
-
-def _weight(day: np.ndarray) -> np.ndarray:
-    return np.exp((day - EPOCH_DAY) / FADING_DAYS)

@@ -1,17 +1,22 @@
 """The names and order of the history's values, which every part must agree on."""
 
+import numpy as np
+
+from patent_spark.licensing.term import SEVENTEEN_YEARS
+
 # The kinds of event whose rates are kept, and the word for each in a feature's name.
 DEALS = {"commercial_license": "licensing", "sale": "selling", "security_interest": "pledging"}
 TRANSFERS = ("sale", "employer_assignment")  # the new owner starts afresh
 RENAMINGS = ("merger", "name_change")  # the new owner inherits the patent's past
 ENTRY_KINDS = (*DEALS, "government_license", "employer_assignment", *RENAMINGS)
 
+TERM_DAYS = int(SEVENTEEN_YEARS.astype(int))  # for which a patent counts as held
 FADING_DAYS = 3 * 365  # in a recent rate, the past fades by a factor e in this time
 EPOCH_DAY = 10_957  # the year 2000, near which weights that grow with time stay small
 EVERYONE = 1  # the key of the tally of all patents
 
 # Running totals from which exposure and events follow for any later day. "Weighted" values count
-# exp(day / FADING_DAYS) each, so that one factor fades them all.
+# `weight_on` their day.
 TOTALS = (
     "held",
     "held_from",
@@ -35,3 +40,8 @@ FEATURES = [
     "pendency",
     "age",
 ]
+
+
+def weight_on(day: np.ndarray) -> np.ndarray:
+    """It grows with time, so that one factor fades a whole total to any later day."""
+    return np.exp((day - EPOCH_DAY) / FADING_DAYS)

@@ -1,18 +1,17 @@
-"""Gathers what Spark computed into the arrays of a `History`: numbers only, and no text."""
+"""Gathers the patents' faces and records into the arrays of a `History`: numbers, and no text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyspark.sql import DataFrame
-from pyspark.sql import functions as F
 
 from patent_spark.licensing.history.features import face_facts, face_parties
-from patent_spark.licensing.history.layout import DEALS, ENTRY_KINDS, TOTALS
-from patent_spark.licensing.history.store import NEVER, History, place
+from patent_spark.licensing.history.layout import DEALS
+from patent_spark.licensing.history.store import NEVER, History
 from patent_spark.licensing.history.tallies import tallies
+from patent_spark.licensing.history.timelines import GRANT, Timelines, timelines
 from patent_spark.platform.arrays import day_numbers, list_items
 from patent_spark.platform.ragged import Ragged
 
@@ -20,14 +19,15 @@ Arrays = dict[str, np.ndarray]
 
 
 def pack_history(
-    faces: Iterable[pa.Table], keys: np.ndarray, timelines: DataFrame, until: int
+    faces: Iterable[pa.Table], keys: np.ndarray, entries: Callable[[], pa.Table], until: int
 ) -> History:
     """`faces` has `key` and the `FACE_COLUMNS` of the patents whose ascending `keys` are given."""
     index = pd.Index(keys)
-    arrays = _faces(faces, index)
-    timelines = timelines.persist()
-    arrays |= _entries(timelines, index, arrays["milestones"]) | _tallies(tallies(timelines))
-    timelines.unpersist()
+    with ThreadPoolExecutor(1) as pool:  # the driver would only wait while Spark joins
+        reading = pool.submit(_faces, faces, index)
+        recorded, arrays = entries(), reading.result()
+    steps = timelines(recorded, index, arrays["milestones"][:, 0], arrays["first_owner"], until)
+    arrays |= _entries(steps, arrays["milestones"]) | tallies(steps, arrays["subclass"])
     return History(until, keys, **arrays)
 
 
@@ -59,33 +59,14 @@ def _faces(batches: Iterable[pa.Table], index: pd.Index) -> Arrays:
     }
 
 
-def _entries(timelines: DataFrame, index: pd.Index, milestones: np.ndarray) -> Arrays:
+def _entries(steps: Timelines, milestones: np.ndarray) -> Arrays:
     """Also enters each patent's first deals in `milestones`."""
-    code = F.array_position(F.lit(list(ENTRY_KINDS)), F.col("kind")) - 1
-    entries = timelines.where(F.col("kind").isin(*ENTRY_KINDS)).select(
-        F.col("patent_id").cast("long").alias("key"), "step", "day", code.cast("byte"), "owner"
-    )
-    keys, steps, days, kinds, owners = (c.to_numpy() for c in entries.toArrow().columns)
-    order = np.lexsort([steps, keys])
-    rows, days, kinds = index.get_indexer(keys[order]), days[order], kinds[order]
-    deals = kinds < len(DEALS)
-    np.minimum.at(milestones, (rows[deals], 1 + kinds[deals]), days[deals])
+    recorded, deals = steps.kind < GRANT, steps.kind < len(DEALS)
+    np.minimum.at(milestones, (steps.patent[deals], 1 + steps.kind[deals]), steps.day[deals])
+    starts = np.searchsorted(steps.patent[recorded], np.arange(len(milestones) + 1, dtype=np.int32))
     return {
-        "entry_starts": np.searchsorted(rows, np.arange(len(index) + 1)).astype(np.int32),
-        "entry_days": days,
-        "entry_kinds": kinds,
-        "entry_owners": owners[order],
+        "entry_starts": starts.astype(np.int32),
+        "entry_days": steps.day[recorded],
+        "entry_kinds": steps.kind[recorded],
+        "entry_owners": steps.owner[recorded],
     }
-
-
-def _tallies(running: DataFrame) -> Arrays:
-    table = running.toArrow()
-    parties = np.sort(pc.unique(table["party"]).to_numpy())
-    places = place(
-        pd.Index(parties).get_indexer(table["party"].to_numpy()), table["day"].to_numpy()
-    )
-    order = np.argsort(places)
-    totals = np.empty((len(table), len(TOTALS)), np.float32)
-    for column, name in enumerate(TOTALS):
-        totals[:, column] = table[name].to_numpy()[order]
-    return {"parties": parties, "places": places[order], "totals": totals}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -30,8 +30,8 @@ def current_history(workspace: Workspace, settings: Settings) -> Path:
     until = labels.stamp["facts"]["timeline"]["data_end"]
     folder = workspace.root / "history" / fingerprint(recipe(inputs, settings)["recipe"], until)
     if not is_finished(folder):
-        with step("Following owners through the records"), new_folder(folder) as partial:
-            compute_history(workspace, inputs, date.fromisoformat(until)).save(partial)
+        with step("Following owners through the records"), new_folder(folder) as new:
+            compute_history(workspace, inputs, date.fromisoformat(until)).save(new)
         remove_siblings(folder)
     return folder
 
@@ -40,7 +40,7 @@ def compute_history(workspace: Workspace, inputs: Mapping[str, Commit], until: d
     """From these versions of the `SOURCES`."""
     # Imported only now, so that a reader of a finished history needs no Spark.
     from patent_spark.licensing.history.packing import pack_history
-    from patent_spark.licensing.history.timelines import timelines
+    from patent_spark.licensing.history.records import recorded_entries
 
     table, version = workspace.table("patents"), inputs["patents"].version
     stored = [name for name in table.column_names(version) if name in FACE_COLUMNS]
@@ -48,7 +48,7 @@ def compute_history(workspace: Workspace, inputs: Mapping[str, Commit], until: d
     batches = table.stream(f"SELECT key, {', '.join(stored)} {UTILITY}", version)
     faces = (with_columns(batch, FACE_COLUMNS) for batch in batches)
     patents, events, conveyances = (workspace.read(name, inputs[name]) for name in SOURCES)
-    entries = timelines(patents, events, conveyances, until)
+    entries = partial(recorded_entries, patents, events, conveyances, until)
     return pack_history(faces, keys, entries, day_number(until))
 
 

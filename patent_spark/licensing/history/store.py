@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from patent_spark.platform.arrays import positions_in
+from patent_spark.platform.arrays import positions_in, search
 from patent_spark.platform.files import read_json, write_json
 from patent_spark.platform.mapped import load_arrays, save_arrays
 from patent_spark.platform.ragged import spread
@@ -57,7 +57,7 @@ class History:
     def totals_on(self, parties: np.ndarray, day: np.ndarray) -> np.ndarray:
         """(parties, TOTALS) as they stood on each one's day; zeros for a party not yet seen."""
         index = positions_in(self.parties, parties)
-        last = np.searchsorted(self.places, place(index, day), "right") - 1
+        last = search(self.places, place(index, day), "right") - 1
         seen = (last >= 0) & (self.places[last] >> DAY_BITS == index)
         return np.asarray(self.totals[last] * seen[:, None], np.float64)
 

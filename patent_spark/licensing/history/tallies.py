@@ -1,76 +1,100 @@
 """Running totals by owner, by subclass and for all patents.
 
-Each record adds to one total, so the work grows with the records and not with any portfolio.
+Each record adds to a few totals, so the work grows with the records and not with any portfolio.
 """
 
-from pyspark.sql import Column, DataFrame, Window
-from pyspark.sql import functions as F
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from patent_spark.licensing.history.layout import (
     DEALS,
+    ENTRY_KINDS,
     EPOCH_DAY,
     EVERYONE,
-    FADING_DAYS,
     RENAMINGS,
     TOTALS,
+    weight_on,
 )
+from patent_spark.licensing.history.store import DAY_BITS, place
+from patent_spark.licensing.history.timelines import END, GRANT, Timelines, last_where
 from patent_spark.records.parties import NO_PARTY
 
-Change = dict[str, Column]
+Amounts = dict[str, np.ndarray]  # for some of the TOTALS
 
 
-def tallies(timelines: DataFrame) -> DataFrame:
-    """For each `party` and each `day` on which something changed, the `TOTALS` up to then."""
-    changes = _changes(timelines).where(F.col("party") != NO_PARTY)
-    daily = changes.groupBy("party", "day").agg(*(F.sum(name).alias(name) for name in TOTALS))
-    so_far = Window.partitionBy("party").orderBy("day")
-    so_far = so_far.rowsBetween(Window.unboundedPreceding, Window.currentRow)
-    running = (F.sum(name).over(so_far).cast("float").alias(name) for name in TOTALS)
-    return daily.select("party", "day", *running)
+class Changes(NamedTuple):
+    """What is added to one party's totals on the day of each of some steps."""
+
+    steps: np.ndarray
+    party: np.ndarray
+    amounts: Amounts
 
 
-def _changes(timelines: DataFrame) -> DataFrame:
-    kind, day = F.col("kind"), F.col("day")
-    changed, is_deal = F.col("owner") != F.col("former"), kind.isin(*DEALS)
-    deals = {name: F.when(kind == name, F.col("share")).otherwise(0.0) for name in DEALS}
-    deals |= {f"{name}_weighted": deals[name] * _weight(day) for name in DEALS}
-
-    # A tenure lasts from a grant or a sale to the next sale, through any changes of name.
-    rows = (Window.unboundedPreceding, Window.currentRow)
-    of_patent = Window.partitionBy("patent_id").orderBy("step").rowsBetween(*rows)
-    of_tenure = Window.partitionBy("patent_id", "tenure").orderBy("step").rowsBetween(*rows)
-    begins = changed & (~kind.isin(*RENAMINGS) | (F.col("former") == NO_PARTY))
-    inherited = [name for name in deals if not name.startswith("sale")]
-    past = {name: F.sum(deals[name]).over(of_tenure) for name in inherited}
-    tenures = timelines.withColumn("tenure", F.sum(begins.cast("int")).over(of_patent)).withColumns(
-        {"since": F.first(day).over(of_tenure), **past}
-    )
-
-    in_term = F.when(kind == "grant", 1).when(kind == "end", -1).otherwise(0)
-    for_groups = _holding(in_term, day) | deals
-    taken_over = _holding(F.lit(1), F.col("since")) | {name: F.col(name) for name in inherited}
-    entries = [
-        _entry(F.col("former"), is_deal, deals),
-        _entry(F.col("former"), changed, _holding(F.lit(-1), day)),
-        _entry(F.col("owner"), changed, taken_over),
-        _entry(F.col("subclass"), is_deal | (in_term != 0), for_groups),
-        _entry(F.lit(EVERYONE), is_deal | (in_term != 0), for_groups),
-    ]
-    return tenures.select("day", F.inline(F.array_compact(F.array(*entries))))
+def tallies(timelines: Timelines, subclass: np.ndarray) -> dict[str, np.ndarray]:
+    """The `parties`, `places` and `totals` of a history: each day on which a total changed."""
+    changes = [*_of_owners(timelines), *_of_groups(timelines, subclass)]
+    parties = np.unique(np.concatenate([pd.unique(change.party) for change in changes]))
+    index = pd.Index(parties[parties != NO_PARTY])
+    changed = [place(index.get_indexer(c.party), timelines.day[c.steps]) for c in changes]
+    places, rows = np.unique(np.concatenate(changed), return_inverse=True)
+    rows_of = np.split(rows, np.cumsum([len(own) for own in changed])[:-1])
+    known = places >> DAY_BITS >= 0
+    # Each party is summed apart, so that no other's later records can change its rounding.
+    party = pd.Categorical.from_codes(places[known] >> DAY_BITS, index)
+    totals = np.empty((len(party), len(TOTALS)), np.float32)
+    for column, name in enumerate(TOTALS):
+        daily = np.zeros(len(places))
+        for change, own in zip(changes, rows_of, strict=True):
+            if name in change.amounts:
+                np.add.at(daily, own, change.amounts[name])
+        totals[:, column] = pd.Series(daily[known]).groupby(party, observed=False).cumsum()
+    return {"parties": index.to_numpy(), "places": places[known], "totals": totals}
 
 
-def _holding(count: Column, since: Column) -> Change:
+def _of_owners(timelines: Timelines) -> Iterator[Changes]:
+    """A tenure lasts from a grant or a sale to the next sale, through any changes of name."""
+    owner, former, day = timelines.owner, timelines.former_owner(), timelines.day
+    changed = owner != former
+    renamed = np.isin(timelines.kind, [ENTRY_KINDS.index(kind) for kind in RENAMINGS])
+    renamed &= changed & (former != NO_PARTY)
+    tenure = last_where((changed & ~renamed) | (timelines.kind == GRANT))
+    left, taken = (np.flatnonzero(changed & (side != NO_PARTY)) for side in (former, owner))
+    yield Changes(left, former[left], _holding(-1, day[left]))
+    yield Changes(taken, owner[taken], _holding(1, day[tenure[taken]]))
+    for kind in DEALS:
+        deals, amounts = _deals(timelines, kind)
+        yield Changes(deals, former[deals], amounts)
+        if kind != "sale":  # the sale that began a tenure was the seller's
+            past = pd.DataFrame(amounts).groupby(tenure[deals]).cumsum()
+            heirs = np.flatnonzero(renamed)
+            last = np.searchsorted(deals, heirs) - 1
+            inherit = np.append(tenure[deals], -1)[last] == tenure[heirs]
+            inherited = {name: past[name].to_numpy()[last[inherit]] for name in amounts}
+            yield Changes(heirs[inherit], owner[heirs[inherit]], inherited)
+
+
+def _of_groups(timelines: Timelines, subclass: np.ndarray) -> Iterator[Changes]:
+    parts = [_deals(timelines, kind) for kind in DEALS]
+    for kind, count in ((GRANT, 1), (END, -1)):
+        steps = np.flatnonzero(timelines.kind == kind)
+        parts.append((steps, _holding(count, timelines.day[steps])))
+    for steps, amounts in parts:
+        yield Changes(steps, subclass[timelines.patent[steps]], amounts)
+        yield Changes(steps, np.full(len(steps), EVERYONE), amounts)
+
+
+def _deals(timelines: Timelines, kind: str) -> tuple[np.ndarray, Amounts]:
+    steps = np.flatnonzero(timelines.kind == ENTRY_KINDS.index(kind))
+    share = timelines.share[steps]
+    return steps, {kind: share, f"{kind}_weighted": share * weight_on(timelines.day[steps])}
+
+
+def _holding(count: float, since: np.ndarray) -> Amounts:
     return {
-        "held": count,
-        "held_from": count * (since - EPOCH_DAY),
-        "held_from_weighted": count * _weight(since),
+        "held": np.broadcast_to(float(count), since.shape),
+        "held_from": float(count) * (since - EPOCH_DAY),
+        "held_from_weighted": count * weight_on(since),
     }
-
-
-def _weight(day: Column) -> Column:
-    return F.exp((day - EPOCH_DAY) / FADING_DAYS)
-
-
-def _entry(party: Column, applies: Column, change: Change) -> Column:
-    amounts = (change.get(name, F.lit(0)).cast("double").alias(name) for name in TOTALS)
-    return F.when(applies, F.struct(party.cast("long").alias("party"), *amounts))

@@ -1,109 +1,58 @@
-"""Each patent's records in the order in which they became known, with its owner after each."""
+"""Each patent's grant, records and end of term in one order, with its owner after each."""
 
-from collections.abc import Callable
-from datetime import date
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-from pyspark.sql import Column, DataFrame, Window
-from pyspark.sql import functions as F
 
-from patent_spark.licensing.history.features import subclass_keys
-from patent_spark.licensing.history.layout import ENTRY_KINDS, RENAMINGS, TRANSFERS
-from patent_spark.licensing.term import SEVENTEEN_YEARS
-from patent_spark.records.parties import NO_PARTY, party_keys
+from patent_spark.licensing.history.layout import ENTRY_KINDS, TERM_DAYS
+from patent_spark.licensing.history.store import NEVER
+from patent_spark.records.parties import NO_PARTY
 
-TERM_DAYS = int(SEVENTEEN_YEARS.astype(int))  # for which a patent counts as held
-MOVES = (*TRANSFERS, *RENAMINGS)
+GRANT, END = len(ENTRY_KINDS), len(ENTRY_KINDS) + 1  # the kinds of a patent's first and last step
+
+
+@dataclass(frozen=True)
+class Timelines:
+    """One value a step, patent after patent."""
+
+    patent: np.ndarray  # its row in the history
+    day: np.ndarray
+    kind: np.ndarray  # a place in ENTRY_KINDS, or GRANT or END
+    share: np.ndarray  # how much a deal counts
+    owner: np.ndarray
+
+    def former_owner(self) -> np.ndarray:
+        return np.where(self.kind == GRANT, NO_PARTY, np.roll(self.owner, 1))
 
 
 def timelines(
-    patents: DataFrame, events: DataFrame, conveyances: DataFrame, until: date
-) -> DataFrame:
-    """A row for each grant, record and end of term up to `until`, with `owner` and `former`."""
-    utility = patents.where("patent_type = 'utility'")
-    entries = _term(utility).unionByName(
-        _records(utility, events, conveyances), allowMissingColumns=True
-    )
-    so_far = Window.partitionBy("patent_id").orderBy("day", "phase", "executed", "record_id")
-    so_far_rows = so_far.rowsBetween(Window.unboundedPreceding, Window.currentRow)
-    # The face names the owner at grant, which is later than any record executed before it.
-    can_move = (
-        F.col("kind").isin(*MOVES)
-        & (F.col("party") != NO_PARTY)
-        & ((F.col("executed") > F.col("granted")) | (F.col("on_face") == NO_PARTY))
-    )
+    entries: pa.Table, patents: pd.Index, granted: np.ndarray, on_face: np.ndarray, until: int
+) -> Timelines:
+    """Up to the day `until`, from the `recorded_entries` and each patent's grant and owner."""
+    rows = patents.get_indexer(entries["key"].to_numpy())
+    entries, rows = entries.filter(rows >= 0), rows[rows >= 0]
+    grants, ends = (np.flatnonzero(granted + days <= until) for days in (0, TERM_DAYS))
+    patent = np.concatenate([grants, rows, ends], dtype=np.int32)
+    order = np.argsort(patent, kind="stable")
+
+    def steps(name: str, at_grant: np.ndarray | int, at_end: np.ndarray | int) -> np.ndarray:
+        recorded = entries[name].to_numpy()
+        values = np.empty(len(patent), recorded.dtype)
+        first, middle, last = np.split(values, [len(grants), len(grants) + len(rows)])
+        first[:], middle[:], last[:] = at_grant, recorded, at_end
+        return values[order]
+
+    kind, party = steps("kind", GRANT, END), steps("party", on_face[grants], NO_PARTY)
+    day = steps("day", granted[grants], granted[ends] + TERM_DAYS)
     # An old deal that is recorded late does not undo a newer one.
-    newest = F.max(F.when(can_move, F.col("executed"))).over(so_far_rows)
-    moves = (F.col("phase") != 1) | (can_move & (F.col("executed") >= newest))
-    known = entries.where(F.col("day") <= _day(F.lit(until))).withColumns(
-        {
-            "subclass": F.first("subclass").over(so_far_rows),
-            "on_face": F.first("party").over(so_far_rows),
-        }
-    )
-    owned = known.where(F.col("subclass").isNotNull()).withColumn("moves", moves)
-    owned = owned.withColumn(
-        "owner", F.last(F.when(F.col("moves"), F.col("party")), True).over(so_far_rows)
-    )
-    former = F.lag("owner", 1, NO_PARTY).over(so_far).alias("former")
-    step = F.row_number().over(so_far).alias("step")
-    return owned.select("patent_id", step, "day", "kind", "share", "subclass", "owner", former)
+    executed = np.where(party == NO_PARTY, -NEVER, steps("executed", -NEVER, -NEVER))
+    newest = pd.Series(executed).groupby(patent[order]).cummax().to_numpy()
+    moves = (kind >= GRANT) | ((party != NO_PARTY) & (executed == newest))
+    return Timelines(patent[order], day, kind, steps("share", 0, 0), party[last_where(moves)])
 
 
-def _term(patents: DataFrame) -> DataFrame:
-    granted = _day(F.col("grant_date"))
-    described = patents.select(
-        "patent_id",
-        granted.alias("granted"),
-        _key(party_keys, F.get("assignees", 0)).alias("owner"),
-        _key(subclass_keys, F.get("cpc", 0)).alias("subclass"),
-    )
-    ends = f"""inline(array(
-        named_struct('phase', 0, 'kind', 'grant', 'day', granted, 'party', owner),
-        named_struct('phase', 2, 'kind', 'end', 'day', granted + {TERM_DAYS}, 'party', {NO_PARTY}L)
-    ))"""
-    return described.selectExpr("patent_id", "granted", "subclass", ends)
-
-
-def _records(patents: DataFrame, events: DataFrame, conveyances: DataFrame) -> DataFrame:
-    """Nothing counts before the grant, when the patent was not yet known to exist."""
-    early = F.col("executed_on") <= F.col("grant_date")
-    wanted = events.where(F.col("kind").isin(*ENTRY_KINDS)).where(
-        F.datediff("recorded_on", "grant_date") < TERM_DAYS
-    )
-    is_move = F.col("kind").isin(*MOVES)
-    unassigned = patents.where(F.get("assignees", 0).isNull()).select("patent_id")
-    early_moves = wanted.where(is_move & early).join(unassigned, "patent_id", "left_semi")
-    # Before the grant, the seller was not the owner whose sales are being counted.
-    early_moves = early_moves.withColumn("kind", F.lit("employer_assignment"))
-    # A record's rows differ only in their property.
-    records = (
-        conveyances.where(F.col("kind").isin("assignment", *ENTRY_KINDS))
-        .groupBy("record_id")
-        .agg(F.first(F.get("assignees", 0)).alias("name"), F.count("*").alias("properties"))
-    )
-    kept = wanted.where(~(is_move & early)).unionByName(early_moves)
-    return kept.join(records, "record_id", "inner").select(
-        "patent_id",
-        _day(F.col("grant_date")).alias("granted"),
-        F.lit(1).alias("phase"),
-        "kind",
-        _day(F.greatest("recorded_on", "grant_date")).alias("day"),
-        _key(party_keys, F.when(is_move, F.col("name"))).alias("party"),
-        # One deal of many patents is more than one event, but far less evidence than as many deals.
-        (1 / F.sqrt("properties")).alias("share"),
-        _day(F.col("executed_on")).alias("executed"),
-        "record_id",
-    )
-
-
-def _day(dates: Column) -> Column:
-    return F.unix_date(dates)
-
-
-def _key(keys_of: Callable[[pa.Array], np.ndarray], names: Column) -> Column:
-    def keys(batch: pa.Array) -> pa.Array:
-        return pa.array(keys_of(batch))
-
-    return F.arrow_udf(keys, "long")(names)  # type: ignore[call-overload]
+def last_where(marked: np.ndarray) -> np.ndarray:
+    """For each step, the latest marked one up to and including it."""
+    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
