@@ -53,6 +53,12 @@ def is_done(workspace: Workspace, table: str, stamp: Mapping[str, Any]) -> bool:
     return commit is not None and commit.stamp.get("recipe") == stamp["recipe"]
 
 
+def is_behind(workspace: Workspace, table: str, settings: Settings) -> bool:
+    """Whether an input of `table` has changed since it was written, by whichever release."""
+    commit = workspace.table(table).last_commit()
+    return commit is None or _moved_input(workspace, commit.stamp, settings) is not None
+
+
 def pin(workspace: Workspace, table: str, settings: Settings) -> Commit:
     """The current version of an input table. It is an error if that is absent or out of date."""
     commit = workspace.table(table).last_commit()
@@ -73,12 +79,11 @@ def require_current(
     workspace: Workspace, stamp: Mapping[str, Any], settings: Settings, command: str
 ) -> None:
     """Refuse a result whose inputs have moved on, or that contradicts a setting the user gave."""
-    for name, identity in stamp.get("inputs", {}).items():
-        if pin(workspace, name, settings).identity != identity:
-            raise UserError(
-                f"The {name} table changed after `{command}` ran. Run `patent-spark {command}` "
-                "again, or `patent-spark run` for all stages."
-            )
+    if moved := _moved_input(workspace, stamp, settings):
+        raise UserError(
+            f"The {moved} table changed after `{command}` ran. Run `patent-spark {command}` "
+            "again, or `patent-spark run` for all stages."
+        )
     wanted = flat_settings(settings)
     for key, used in stamp.get("settings", {}).items():
         section, name = key.split(".")
@@ -88,3 +93,10 @@ def require_current(
                 f"`{command}` ran with {key}={used}, not {wanted[key]}. Run `patent-spark "
                 f"{command}` with that setting first, or `patent-spark run` for all stages."
             )
+
+
+def _moved_input(workspace: Workspace, stamp: Mapping[str, Any], settings: Settings) -> str | None:
+    inputs = stamp.get("inputs", {}).items()
+    return next(
+        (name for name, was in inputs if pin(workspace, name, settings).identity != was), None
+    )

@@ -81,6 +81,7 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     scores = rows(workspace, "scores", "patent_id")
     np.testing.assert_allclose(scores["p_3y"], before["scores"]["p_3y"], rtol=1e-5)
     assert Answers(workspace).patent(number)["comparables"]
+    assert command("score", workspace=workspace) == 0  # it left the old labels current
 
     next(corpus.glob("patentsview/*")).touch()  # it must be known again by its content
     settings = {key.replace(".", "__"): value for key, value in STUDY.items()}

@@ -12,7 +12,7 @@ from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.history.store import History
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder, write_json
-from patent_spark.platform.lineage import code_version, is_done
+from patent_spark.platform.lineage import code_version, is_behind, is_done
 from patent_spark.platform.storage import remove_siblings
 from patent_spark.platform.table_files import commit_files, write_files
 from patent_spark.platform.workspace import Workspace
@@ -52,7 +52,9 @@ def _catalogue(workspace: Workspace, settings: Settings, bundle: Path) -> str:
         "name": name,
     }
     if not is_finished(folder):
-        write_events(workspace, settings)  # behind only if files were ingested after `label`
+        # Only after an ingest: a needless join would put the labels out of date.
+        if is_behind(workspace, "events", settings):
+            write_events(workspace, settings)
         history = History.load(local_copy(current_history(workspace, settings)))
         featuriser = Featuriser.load(featuriser_file(workspace, features.stamp["featuriser"]))
         with new_folder(folder) as partial:
