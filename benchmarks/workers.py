@@ -34,8 +34,8 @@ from training.distributed.team import Team
 from training.licensing.loop import train_network
 from training.licensing.objectives import CoxObjective
 
-BATCH, ROUNDS = 4096, 3
-EPOCHS, TIMED = 7, slice(1, 4)  # the last epochs have nothing left to read ahead
+BATCH, ROUNDS = 4096, 5
+EPOCHS, TIMED = 10, slice(1, 7)  # the last epochs have nothing left to read ahead
 SETTINGS = (
     *PAPER_NETWORK,
     f"train.batch_size={BATCH}",
@@ -52,6 +52,7 @@ def main() -> None:
         "Horovod, train.shared_memory=false": ({"shared_memory": False}, ours),
         "The torch backend": ({"backend": "torch"}, ours),
         "Plain PyTorch with DDP": ({"backend": "torch"}, ddp),
+        "Two that never exchange anything": ({}, apart),
     }
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,6 +83,11 @@ def ours(table: Table, team: Team) -> float:
     fitting = fitting_for(table, PAPER_SHAPE, SETTINGS, team)
     train_network(fitting, "deepsurv", fitting.new_tower(1), CoxObjective(team, fitting.days))
     return float(np.median([epoch["rows_per_second"] for epoch in fitting.history[TIMED]]))
+
+
+def apart(table: Table, team: Team) -> float:
+    """The machine's limit: each core trains a model of its own."""
+    return float(team.sum_array([ours(table, Team())])[0])
 
 
 def ddp(table: Table, team: Team) -> float:
