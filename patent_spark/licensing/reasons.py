@@ -61,7 +61,7 @@ def reasons(
     effects = np.zeros((len(inputs), len(factors)))
     for column, factor in enumerate(factors):
         if (changed := factor.typical()) is not None:
-            otherwise = model.predict(changed, window)["p_3y"]
+            otherwise = model.predict(changed, window, ["3y"])["p_3y"]
             effects[:, column] = np.log(p_3y + 1e-300) - np.log(otherwise + 1e-300)
 
     strongest = np.argsort(-np.abs(effects), axis=1, kind="stable")[:, :MOST_REASONS]

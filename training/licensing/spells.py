@@ -92,7 +92,7 @@ def fit_baseline(fitting: Fitting, network: HistoryNetwork, level: Level) -> Non
     sums = np.zeros((2, len(AGE_BANDS), INTERVALS))
     for inputs, spells in fitting.read_as(AT_LANDMARKS).train.chunks(SAMPLE_RATIO):
         shift = level.on(end - spells.days_to_end)[:, None]
-        rates = np.exp(network_outputs([network], inputs)[:, :INTERVALS] + shift)
+        rates = np.exp(network_outputs([network], inputs) + shift)
         for total, cells in zip(
             sums, (spells.events[:, 0], spells.years[:, 0] * rates), strict=True
         ):

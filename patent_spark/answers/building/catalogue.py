@@ -1,6 +1,7 @@
 """Writes a catalogue. Long texts and vectors only pass through, a few thousand rows at a time."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +47,14 @@ class Cataloguer:
             deals = all_deals(self._workspace, label, as_of, self._register, parties)
             self._save(register=self._register, parties=parties, deals=deals, citing=self._citing())
             self._save(deals_of=Ragged.of(deals.patent, np.arange(len(deals.patent)), self._count))
-        with step("Cataloguing patents"):
+        with step("Cataloguing patents and their neighbours"), ThreadPoolExecutor(1) as pool:
+            beside = [
+                pool.submit(self._write_neighbours, deals, featuriser),
+                pool.submit(self._write_records),
+            ]
             self._write_lookups(self._listing(parties, deals), parties)
-            for _ in self._shelved("conveyances", "conveyances", *NUMBERS):
-                pass
-        with step("Indexing similar patents"):
-            self._write_neighbours(deals, featuriser)
+            for work in beside:
+                work.result()
 
     def _save(self, **parts: Any) -> None:
         for name, arrays in parts.items():
@@ -69,6 +72,10 @@ class Cataloguer:
                 writer.add(patents, with_columns(rows, columns))
                 known = patents >= 0
                 yield (patents, rows) if known.all() else (patents[known], rows.filter(known))
+
+    def _write_records(self) -> None:
+        for _ in self._shelved("conveyances", "conveyances", *NUMBERS):
+            pass
 
     def _citing(self) -> Ragged:
         """Utility patents come first in the register, so the history numbers them alike."""

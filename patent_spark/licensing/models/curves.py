@@ -4,6 +4,7 @@ Days count from the label's origin. Day -1 is just before it, so that events on 
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -98,7 +99,11 @@ class Intervals(Curve):
 
 
 def probabilities(
-    curve: Curve, outputs: np.ndarray, age_days: np.ndarray, last_day: np.ndarray
+    curve: Curve,
+    outputs: np.ndarray,
+    age_days: np.ndarray,
+    last_day: np.ndarray,
+    horizons: Iterable[str] = HORIZONS,
 ) -> dict[str, np.ndarray]:
     """The chance of the event within each horizon, given none up to `age_days`.
 
@@ -106,8 +111,8 @@ def probabilities(
     """
     start = curve.log_survival(outputs, age_days)
     chances = {}
-    for name, days in HORIZONS.items():
-        until = np.maximum(np.minimum(np.maximum(age_days, 0) + days, last_day), age_days)
+    for name in horizons:
+        until = np.maximum(np.minimum(np.maximum(age_days, 0) + HORIZONS[name], last_day), age_days)
         chances[f"p_{name}"] = np.abs(
             np.expm1(np.minimum(curve.log_survival(outputs, until) - start, 0))
         )

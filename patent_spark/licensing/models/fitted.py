@@ -1,7 +1,7 @@
 """A fitted survival model, stored as JSON and safetensors so that loading unpickles nothing."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -15,6 +15,7 @@ from torch import nn
 from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.history.features import Subjects, days_and_ages, history_features
 from patent_spark.licensing.history.store import History
+from patent_spark.licensing.horizons import HORIZONS
 from patent_spark.licensing.models.curves import CURVES, Curve, probabilities
 from patent_spark.licensing.models.hazards import BoostedHazards, CompetingHazards, HistoryNetwork
 from patent_spark.licensing.models.inputs import Inputs
@@ -60,6 +61,10 @@ class FittedModel:
     curve: Curve
     level: Level = field(default_factory=Level)
 
+    def __post_init__(self) -> None:
+        for network in self.networks:
+            network.end_training()
+
     @property
     def looks_back(self) -> bool:
         """Whether it takes the history, and so counts from the day on which that was taken."""
@@ -79,7 +84,9 @@ class FittedModel:
         values = history_features(history, Subjects.of(history, patents), day, age)
         return replace(Inputs.from_arrow(patents, self.shape, values), day=day)
 
-    def predict(self, inputs: Inputs, window: Window | None = None) -> dict[str, np.ndarray]:
+    def predict(
+        self, inputs: Inputs, window: Window | None = None, horizons: Iterable[str] = HORIZONS
+    ) -> dict[str, np.ndarray]:
         """`p_1y`, `p_3y` and `p_5y` from the origin, or within a `window` of ages and last days."""
         outputs = network_outputs(self.networks, inputs)
         if inputs.day is not None:
@@ -87,9 +94,10 @@ class FittedModel:
         if window is not None:
             age, last_day = window
             passed = np.maximum(age, 0) * self.looks_back
-            return probabilities(self.curve, outputs, age - passed, last_day - passed)
+            return probabilities(self.curve, outputs, age - passed, last_day - passed, horizons)
         origin, no_end = np.full(len(inputs), -1), np.full(len(inputs), np.inf)
-        return probabilities(self.curve, outputs, origin, no_end) | self.curve.extras(outputs)
+        chances = probabilities(self.curve, outputs, origin, no_end, horizons)
+        return chances | self.curve.extras(outputs)
 
     def to(self, device: torch.device) -> Self:
         for network in self.networks:

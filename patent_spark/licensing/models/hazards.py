@@ -6,6 +6,7 @@ Their outputs are logs of yearly rates: up to the first horizon, and then betwee
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,7 @@ class CompetingHazards(HistoryNetwork):
     """A shared encoder, and a head for the event and for each rival. The event's come first."""
 
     assignees = None  # the owner is known by its record, which stays current
+    risks = 1 + RIVALS  # how many it gives
 
     def __init__(
         self,
@@ -82,7 +84,7 @@ class CompetingHazards(HistoryNetwork):
             "cpc_width": cpc_width,
             "dropout": dropout,
         }
-        numbers, risks = shape.numbers + len(FEATURES), range(1 + RIVALS)
+        numbers, risks = shape.numbers + len(FEATURES), range(self.risks)
         self.cpc = embedding(shape.cpc_classes, cpc_width)
         self.encoder = layers([numbers + shape.text + cpc_width, *encoder], dropout)
         self.heads = nn.ModuleList(layers([encoder[-1], *head], dropout) for _ in risks)
@@ -98,11 +100,16 @@ class CompetingHazards(HistoryNetwork):
     def forward(self, inputs: Inputs) -> torch.Tensor:
         numbers, cpc = self.widened(inputs).numbers, self.cpc(inputs.cpc.ids, inputs.cpc.offsets)
         encoded = encode(self.encoder, [numbers, inputs.text], [cpc])
-        hidden = [torch.cat([head(encoded).float(), numbers], dim=1) for head in self.heads]
+        heads = islice(self.heads, self.risks)
+        hidden = [torch.cat([head(encoded).float(), numbers], dim=1) for head in heads]
         with torch.autocast(encoded.device.type, enabled=False):
-            risks = zip(self.levels, self.shapes, hidden, strict=True)
+            risks = zip(self.levels, self.shapes, hidden, strict=False)
             own, *rivals = (level(values) + shape(values) for level, shape, values in risks)
             return torch.cat([own + self.baseline_at(inputs), *rivals], dim=1)
+
+    def end_training(self) -> None:
+        """The rivals were only there to teach the encoder."""
+        self.risks = 1
 
 
 class BoostedHazards(HistoryNetwork):

@@ -19,6 +19,9 @@ class Network(nn.Module):
 
     options: dict[str, Any]
 
+    def end_training(self) -> None:
+        """From now on, leave out what only training needs."""
+
 
 class Linear(Network):
     """A coefficient for each number, text value, CPC class and top assignee, in that order."""
