@@ -34,12 +34,12 @@ class Encoder:
 
     def __init__(self, folder: Path) -> None:
         words = (folder / "words.txt").read_text(encoding="utf-8").split("\n")
-        self._index = {word: position for position, word in enumerate(words)}
+        self._words = pa.array(words)
         self._vectors = load_file(folder / "vectors.safetensors")["vectors"].astype(np.float32)
 
     def encode(self, texts: pa.Array) -> np.ndarray:
         rows, words = split_words(texts)
-        columns = look_up(words, lambda word: self._index.get(word, -1))
+        columns = pc.fill_null(pc.index_in(words, self._words), -1).to_numpy()
         vectors = _term_frequencies(rows, columns, (len(texts), len(self._vectors))) @ self._vectors
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
@@ -53,7 +53,7 @@ def fit(texts: pa.Array, width: int | None, folder: Path) -> None:
     index: defaultdict[str, int] = defaultdict(lambda: len(index))
     columns = look_up(words, lambda word: index[word] if word else -1)
     index["the"]  # a sample with no word at all still gives a vocabulary
-    counts = _term_frequencies(rows, columns, (len(texts), len(index)))
+    counts = _term_frequencies(rows, columns, (len(texts), len(index))).tocsr()
     documents = np.bincount(counts.indices, minlength=len(index))
     kept = np.argsort(-documents, kind="stable")[: np.clip((documents > 1).sum(), 1, MAX_WORDS)]
     idf = (np.log((1 + len(texts)) / (1 + documents[kept])) + 1).astype(np.float32)
@@ -78,11 +78,14 @@ def split_words(texts: pa.Array) -> tuple[np.ndarray, pa.Array]:
 
 def _term_frequencies(
     rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
-) -> sparse.csr_array:
-    """1 + log(count), leaving out words whose column is -1."""
+) -> sparse.csc_array:
+    """1 + log(count), leaving out words whose column is -1.
+
+    It is stored by word, so that a product reads each word's vector once.
+    """
     known = columns >= 0
     # NumPy's vectorised sort merges repeats several times faster than SciPy's sum_duplicates.
-    cells, counts = np.unique(rows[known] * shape[1] + columns[known], return_counts=True)
-    starts = np.searchsorted(cells, np.arange(shape[0] + 1) * shape[1])
-    weights = 1 + np.log(counts, dtype=np.float32)
-    return sparse.csr_array((weights, cells % shape[1], starts), shape=shape)
+    cells, counts = np.unique(columns[known] * np.int64(shape[0]) + rows[known], return_counts=True)
+    word, row = np.divmod(cells, max(shape[0], 1))
+    starts = np.cumsum(np.bincount(word + 1, minlength=shape[1] + 1))
+    return sparse.csc_array((1 + np.log(counts, dtype=np.float32), row, starts), shape=shape)

@@ -38,9 +38,11 @@ def fit_featuriser(
     vectors = np.zeros((0, 0))
     if encoder:
         sample = stable_sample(training.select("patent_id", "text_hash"), "patent_id", TEXT_SAMPLE)
-        embedded = with_embeddings(workspace, encoder, sample).toArrow().sort_by("patent_id")
+        # With the nulls dropped in Spark, it broadcasts the sample and shuffles no vector.
+        found = with_embeddings(workspace, encoder, sample).dropna(subset="embedding")
+        embedded = found.toArrow().sort_by("patent_id")
         width = encoder_description(encoder)["width"]
-        vectors = unpack_vectors(embedded["embedding"].drop_null(), width)
+        vectors = unpack_vectors(embedded["embedding"], width)
     classes: list[str] = []
     if "cpc" not in settings.drop:
         prefixes = F.array_distinct(F.transform("cpc", lambda code: F.substring(code, 1, 3)))
