@@ -32,13 +32,9 @@ def test_training_resumes_to_the_very_same_weights(tmp_path, name, cut_at):
                 raise KeyboardInterrupt
             super().note(part, step, **metrics)
 
+    given = (plain.settings, plain.shape, plain.team, plain.train, plain.validation)
     with pytest.raises(KeyboardInterrupt):
-        fit_model(
-            Interrupted(
-                plain.settings, plain.shape, plain.team, plain.train, plain.validation, tmp_path
-            ),
-            name,
-        )
+        fit_model(Interrupted(*given, checkpoints=tmp_path), name)
     rerun = replace(plain, checkpoints=tmp_path, history=[])
     trained = []
     object.__setattr__(
