@@ -88,7 +88,7 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
             else:
                 write = partial(_write_range, table.path, target, context)
                 ranges = key_ranges(runs)
-                parts = Tasks(workspace, RANGE_SECONDS * len(ranges)).map(write, ranges)
+                parts = Tasks(workspace).map(write, ranges)
                 files = [file for part in parts for file in part]
                 commit_files(table, files, arrow_schema(target.layout), stamp)
         written.append(target.name)

@@ -30,7 +30,7 @@ def read_all(workspace: Workspace, readers: list[Reader], folder: Path) -> list[
     make_folder(folder)
     try:
         with step(f"Reading {len(readers):,} {'file' if len(readers) == 1 else 'files'}"):
-            staged = stage_all(Tasks(workspace, sum(map(_seconds, readers))), readers, folder)
+            staged = stage_all(Tasks(workspace), readers, folder)
         return [_reading(reader, shares) for reader, shares in zip(readers, staged, strict=True)]
     except UserError:
         remove_folder(folder)

@@ -15,7 +15,6 @@ from patent_spark.platform.jars import delta_jars, s3_jars
 from patent_spark.platform.prerequisites import missing
 from patent_spark.platform.storage import s3_endpoint
 from patent_spark.platform.tables import LOG_RETENTION
-from patent_spark.platform.tasks import usable_cores
 
 DEFAULTS = {
     "spark.app.name": "patent-spark",
@@ -58,6 +57,11 @@ def spark_session(log_file: Path, s3: bool = False) -> SparkSession:
         else:
             _append(conf, "spark.jars", jars)
         return SparkSession.builder.config(conf=conf).getOrCreate()
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def is_local(spark: SparkSession) -> bool:

@@ -24,7 +24,6 @@ class Workspace:
         self.root = location(str(where))
         if self.root.is_file():
             raise UserError(f"--workspace {where} is a file. Give a folder.")
-        self.has_spark = False  # whether this command has started it
         self._stamp = self.root / "workspace.json"
         if self.exists():
             check_format(json.loads(self._stamp.read_text()), FORMAT_VERSION, self.root)
@@ -53,7 +52,6 @@ class Workspace:
         from patent_spark.platform.spark import spark_session
 
         self.create()
-        self.has_spark = True
         return spark_session(self.log_file, s3=is_remote(self.root))
 
     @property

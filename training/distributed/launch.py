@@ -15,8 +15,7 @@ from pyspark.sql import SparkSession
 
 from patent_spark.errors import UserError, without_secrets
 from patent_spark.platform.console import progress, step
-from patent_spark.platform.spark import is_local, task_slots
-from patent_spark.platform.tasks import usable_cores
+from patent_spark.platform.spark import is_local, task_slots, usable_cores
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
 from training.distributed.team import Team

@@ -42,7 +42,7 @@ def join_events(workspace: Workspace, inputs: Mapping[str, Commit], stamp: dict[
     register = read_register(workspace.table("patents"), inputs["patents"].version)
     conveyances = workspace.table("conveyances")
     groups = file_groups(conveyances, inputs["conveyances"].version, ROWS_PER_TASK)
-    tasks = Tasks(workspace, TASK_SECONDS * len(groups))
+    tasks = Tasks(workspace)
 
     first = np.full(len(register.keys), NEVER, np.int32)
     for patent, day in tasks.map(partial(_first_assignments, register), groups):

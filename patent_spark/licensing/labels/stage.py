@@ -46,7 +46,7 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
         timeline, table = derive_timeline(settings, recorded, granted), workspace.table("survival")
         groups = file_groups(workspace.table("patents"), inputs["patents"].version, ROWS_PER_TASK)
         write = partial(_write_labels, Labeller.of(workspace, timeline, settings), table.path)
-        written = Tasks(workspace, TASK_SECONDS * len(groups)).map(write, groups)
+        written = Tasks(workspace).map(write, groups)
         stamp["facts"] = {
             "timeline": asdict(timeline),
             "source_rows": _source_rows(workspace),
