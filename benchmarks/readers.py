@@ -30,7 +30,8 @@ from patent_spark.ingestion import reading
 from patent_spark.ingestion.formats.streams import Reader
 from patent_spark.ingestion.recognition import recognise
 from patent_spark.platform.console import progress, say_table
-from patent_spark.platform.tasks import Tasks, usable_cores
+from patent_spark.platform.spark import usable_cores
+from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
 from patent_spark.settings.sections import SimulateSettings

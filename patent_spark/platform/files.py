@@ -6,13 +6,13 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from patent_spark.errors import UserError
-from patent_spark.platform.prerequisites import cache_folder
+from patent_spark.platform.cache import cached_copy
 from patent_spark.platform.storage import for_arrow, is_remote
 
 FINISHED = "finished"  # S3 cannot rename a folder, so there this file is written last
@@ -80,16 +80,23 @@ def is_finished(folder: Path) -> bool:
     return (folder / FINISHED if is_remote(folder) else folder).exists()
 
 
-def local_copy(folder: Path) -> Path:
-    """A finished folder on this machine's disk. Such folders never change, so copies are kept."""
+def local_copy(folder: Path, leave_out: Collection[str] = ()) -> Path:
+    """A finished folder on this machine's disk. Such folders never change, so copies are cached.
+
+    `leave_out` names top-level entries that the caller does not need, and the copy may lack.
+    """
     if not is_remote(folder):
         return folder
     name, filesystem = for_arrow(folder)
-    copy = cache_folder() / "copies" / fingerprint(name, filesystem.modified(f"{name}/{FINISHED}"))
-    if not copy.exists():
+
+    def fetch(copy: Path) -> None:
+        files = (file.removeprefix(f"{name}/") for file in filesystem.find(name))
+        wanted = [file for file in files if file.partition("/")[0] not in leave_out]
         with new_folder(copy) as partial:
-            filesystem.get(f"{name}/", f"{partial}/", recursive=True)
-    return copy
+            filesystem.get([f"{name}/{f}" for f in wanted], [f"{partial}/{f}" for f in wanted])
+
+    finished_at = filesystem.modified(f"{name}/{FINISHED}")
+    return cached_copy(folder, fingerprint(name, finished_at, sorted(leave_out)), fetch)
 
 
 def check_format(stamp: Mapping[str, Any], supported: int, where: Path) -> None:

@@ -8,6 +8,8 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 MINIMUM_JAVA = 17
@@ -21,9 +23,22 @@ REMEDIES = {
 
 
 def cache_folder() -> Path:
-    """Where JARs and the Horovod wheel are kept between installations."""
-    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "patent-spark"
-    return Path(os.environ.get("PATENT_SPARK_CACHE") or default)
+    """Where JARs, the Horovod wheel, and copies and logs of remote workspaces are kept."""
+    if given := os.environ.get("PATENT_SPARK_CACHE"):
+        return Path(given)
+    with suppress(OSError, RuntimeError):  # a container's user may have no home at all
+        usual = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "patent-spark"
+        usual.mkdir(parents=True, exist_ok=True)
+        if os.access(usual, os.W_OK):
+            return usual
+    # YARN gives its containers a home that they cannot write.
+    private = Path(tempfile.gettempdir(), f"patent-spark-{os.getuid()}")
+    private.mkdir(mode=0o700, exist_ok=True)
+    if private.lstat().st_uid != os.getuid():
+        raise PermissionError(
+            f"{private} belongs to another user. Set PATENT_SPARK_CACHE to a folder of your own."
+        )
+    return private
 
 
 def java_command() -> str:

@@ -31,7 +31,7 @@ def location(text: str) -> Path:
 
 
 def is_remote(path: object) -> bool:
-    return str(path).startswith("s3://")
+    return "://" in str(path)
 
 
 def spark_uri(path: Path) -> str:
