@@ -69,11 +69,9 @@ def main(megabytes: int = 50) -> None:
 
 
 def _read(workspace: Workspace, reader: Reader) -> int:
-    folder = workspace.root / "facts"
-    folder.mkdir(parents=True)
-    (shares,) = reading.stage_all(Tasks(workspace), [reader], folder)
-    shutil.rmtree(folder)
-    return sum(tally.read for tally, _ in shares)
+    (read,) = reading.read_all(Tasks(workspace), [reader], workspace.root / "facts" / "000001")
+    shutil.rmtree(workspace.root / "facts")
+    return read.tally.read
 
 
 def _cases(folder: Path, size: int) -> Iterator[tuple[str, Path, str, Peer]]:

@@ -77,7 +77,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     workspace = None
     try:
         settings = load_settings(arguments.config, arguments.set)
-        workspace = Workspace(arguments.workspace)
+        workspace = Workspace(arguments.workspace, getattr(arguments, "paths", ()))
         with nullcontext() if arguments.command in UNLOCKED else locked(workspace):
             command = importlib.import_module(f"jobs.{arguments.command.replace('-', '_')}")
             command.run(Job(workspace, settings, arguments))

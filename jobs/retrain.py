@@ -32,7 +32,7 @@ def run(job: Job) -> None:
         raise
     finally:
         say(json.dumps(summary))
-        if summary["outcome"] != "busy":
+        if summary["outcome"] != "busy" and job.workspace.exists():
             write_json(job.workspace.root / "reports" / "retrain.json", summary)
 
 

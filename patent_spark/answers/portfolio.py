@@ -71,9 +71,7 @@ def _cells(file: Input) -> Cells:
     with file.open() as stream:
         magic = stream.read(4)
     if magic in (ZIP, spreadsheet.OLD_EXCEL):
-        _check_size(
-            sum(archive_members(file).values()) if magic == ZIP else file.path.stat().st_size
-        )
+        _check_size(sum(archive_members(file).values()) if magic == ZIP else file.stored_bytes)
         sheets = spreadsheet.all_rows(file)
         for rows in sheets:
             for number, row in enumerate(rows[:MAX_TITLE_ROWS]):

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from patent_spark.explorer.holdings import Holdings
 from patent_spark.explorer.problems import Problem
+from patent_spark.platform.storage import spark_uri
 from patent_spark.platform.workspace import Workspace
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ class Worker:
     """Starts on first use, does one thing at a time, and gives its memory back when left idle."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._root = str(workspace.root)
+        self._root = spark_uri(workspace.root)
         self._pool: ProcessPoolExecutor | None = None
         self._turn = asyncio.Lock()
         self._idle: asyncio.TimerHandle | None = None

@@ -20,11 +20,15 @@ from patent_spark.ingestion.recognition import (
     naming,
     recognise,
 )
+from patent_spark.platform.storage import is_remote, size_and_version, spark_uri
+from patent_spark.platform.tasks import Tasks
+from patent_spark.platform.visibility import not_visible
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
 
-HASHES = {"xxh3": xxh3_128, "sha256": hashlib.sha256}
+HASHES: dict[str, Any] = {"xxh3": xxh3_128, "sha256": hashlib.sha256}
 HASHING_THREADS = 2
+HASHED_BYTES = 8 << 20  # at a time; from a remote store, each read is a request
 
 
 @dataclass
@@ -34,13 +38,18 @@ class Intake:
     readings: list[Reading] = field(default_factory=list)
     unchanged: int = 0
     skipped: list[str] = field(default_factory=list)
-    revised: list[Path] = field(default_factory=list)  # read before, with another content
+    revised: list[str] = field(default_factory=list)  # read before, with another content
 
 
 def take_in(
-    workspace: Workspace, ledger: Ledger, paths: Sequence[str | Path], settings: IngestSettings
+    workspace: Workspace,
+    ledger: Ledger,
+    paths: Sequence[str | Path],
+    settings: IngestSettings,
+    tasks: Tasks | None = None,
 ) -> Intake:
     """Add the new files among `paths` to `ledger` and save it: all of them, or on an error none."""
+    tasks = tasks or Tasks(workspace)
     found = find_files(paths, leave_out=workspace.root)
     options = settings.model_dump(include={"date_order", "encoding"}, exclude_defaults=True)
     files = [_File(path, named, options if named else {}) for path, named in found.items()]
@@ -52,15 +61,16 @@ def take_in(
             f"Found nothing to ingest in {', '.join(map(str, paths))}. Give files of patents or "
             "conveyances, or a folder that holds some."
         )
+    _hash_in_tasks(tasks, [file for file in to_hash if is_remote(file.path)], ledger.hash)
     with ThreadPoolExecutor(HASHING_THREADS) as pool:
         # A file of a size not seen before is new for certain, so it is hashed while it is read.
-        hash_file = partial(_File.hash, new_hash=HASHES[ledger.hash])
-        list(pool.map(hash_file, _of_repeated_size(ledger, to_hash)))
+        hash_file = partial(_File.hash, algorithm=ledger.hash)
+        list(pool.map(hash_file, [f for f in _of_repeated_size(ledger, to_hash) if not f.digest]))
         wanted = (f for f in to_hash if not f.was_read(ledger.files.get(f.digest), settings))
         unread = list({file.digest or file.path: file for file in wanted}.values())
         hashing = pool.map(hash_file, [file for file in to_hash if not file.digest])
         readers = [reader for file in unread for reader in contents[file.path].readers]
-        readings = read_all(workspace, readers, ledger.folder / f"{ledger.batch + 1:06}")
+        readings = read_all(tasks, readers, ledger.folder / f"{ledger.batch + 1:06}")
         list(hashing)
     files, new = [file for file in files if file.digest], {file.digest: file for file in unread}
     outdated = _earlier_versions(ledger, files)
@@ -70,7 +80,7 @@ def take_in(
         readings,
         unchanged=len(files) - len(new),
         skipped=[line for content in contents.values() for line in content.skipped],
-        revised=[f.path for f in new.values() if f.path in merged_with_earlier],
+        revised=[f.name for f in new.values() if f.name in merged_with_earlier],
     )
     if not to_hash and not withdrawn:
         return intake
@@ -84,7 +94,7 @@ def take_in(
         own = [next(in_order) for _ in contents[file.path].readers]
         ledger.files[digest] = FileEntry(ledger.batch, {}, file.options, own)
     for file in files:
-        ledger.files[file.digest].seen[str(file.path)] = file.state
+        ledger.files[file.digest].seen[file.name] = file.state
     ledger.save()
     _remove_unlisted_facts(ledger)
     return intake
@@ -95,12 +105,15 @@ class _File:
 
     def __init__(self, path: Path, named: bool, options: dict[str, str]) -> None:
         self.path, self.named, self.options = path, named, options
-        self.state = [path.stat().st_size, path.stat().st_mtime_ns]
+        self.name, self.state = spark_uri(path), size_and_version(path)
         self.digest = ""
 
-    def hash(self, new_hash: Any) -> None:
-        with naming(str(self.path)), self.path.open("rb") as content:
-            self.digest = hashlib.file_digest(content, new_hash).hexdigest()[:32]
+    def hash(self, algorithm: str) -> None:
+        digest = HASHES[algorithm]()
+        with naming(self.name), self.path.open("rb") as content:
+            while chunk := content.read(HASHED_BYTES):
+                digest.update(chunk)
+        self.digest = digest.hexdigest()[:32]
 
     def was_read(self, entry: FileEntry | None, settings: IngestSettings) -> bool:
         """A file is read again if the user names it and says that it is to be read another way."""
@@ -108,11 +121,26 @@ class _File:
         return same_way and not (entry and has_unread_applications(entry, self.path, settings))
 
 
+def _hash_in_tasks(tasks: Tasks, files: list[_File], algorithm: str) -> None:
+    """The driver hashes local files itself, so that a file that was only touched starts no JVM."""
+    for file, outcome in zip(files, tasks.map(partial(_hash, algorithm), files), strict=True):
+        if isinstance(outcome, UserError):
+            raise outcome
+        file.digest = outcome
+
+
+def _hash(algorithm: str, file: _File) -> str | UserError:
+    if error := not_visible(f"the source {file.name}", file.path, file.state[0]):
+        return error
+    file.hash(algorithm)
+    return file.digest
+
+
 def _look_up(ledger: Ledger, files: list[_File], settings: IngestSettings) -> list[_File]:
     """Give their hash to the files that are as they were last seen, and return the others."""
     seen = {(p, *state): d for d, entry in ledger.files.items() for p, state in entry.seen.items()}
     for file in files:
-        digest = seen.get((str(file.path), *file.state), "")
+        digest = seen.get((file.name, *file.state), "")
         if file.was_read(ledger.files.get(digest), settings):
             file.digest = digest
     return [file for file in files if not file.digest]
@@ -125,13 +153,13 @@ def _of_repeated_size(ledger: Ledger, files: list[_File]) -> list[_File]:
     return [file for file in files if sizes[file.state[0]] > 1]
 
 
-def _earlier_versions(ledger: Ledger, files: list[_File]) -> dict[str, Path]:
+def _earlier_versions(ledger: Ledger, files: list[_File]) -> dict[str, str]:
     """The contents that the given paths had before, and have no longer."""
-    paths, current = {file.path for file in files}, {file.digest for file in files}
+    paths, current = {file.name for file in files}, {file.digest for file in files}
     return {
         digest: path
         for digest, entry in ledger.files.items()
-        for path in map(Path, entry.seen)
+        for path in entry.seen
         if path in paths and digest not in current
     }
 

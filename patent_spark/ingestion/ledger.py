@@ -71,7 +71,7 @@ class FileEntry:
     """One content, wherever it has been seen."""
 
     batch: int  # the ingest that read it, counted from 1
-    seen: dict[str, list[int]]  # path: size and time of change, which spare hashing it again
+    seen: dict[str, list[int]]  # path: size and version, which spare hashing it again
     options: dict[str, str]  # the settings, other than defaults, that it was read with
     readings: list[Reading]
 

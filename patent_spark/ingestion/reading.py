@@ -1,85 +1,96 @@
 """Spreads the reading of new files over tasks."""
 
-import math
 from functools import partial
 from pathlib import Path
 
 from patent_spark.errors import UserError
-from patent_spark.ingestion.formats.delimited import DelimitedReader
-from patent_spark.ingestion.formats.streams import BLOCK_BYTES, Reader, Share
+from patent_spark.ingestion.formats.streams import Reader, Shard, WrongCutError
 from patent_spark.ingestion.ledger import Reading, Run, Tally
-from patent_spark.ingestion.recognition import naming
+from patent_spark.ingestion.recognition import NotStoredError, naming
+from patent_spark.ingestion.sharding import shards_of, unpacked_bytes
 from patent_spark.ingestion.staging import check_rejected_share, stage
-from patent_spark.platform.console import step
-from patent_spark.platform.storage import make_folder, remove_folder
+from patent_spark.platform.console import progress, step
+from patent_spark.platform.files import write_bytes
+from patent_spark.platform.storage import remove_folder, spark_uri
 from patent_spark.platform.tasks import Tasks
-from patent_spark.platform.workspace import Workspace
+from patent_spark.platform.visibility import not_visible
 
-# What a core reads in a second. Other formats take Python steps, which threads cannot share.
-DELIMITED_BYTES_A_SECOND, OTHER_BYTES_A_SECOND = 150 << 20, 4 << 20
-# A packed file counts as this many times its size.
-PACKING_RATIO = 5
+# Empty files beside the facts. By the first a task knows that it sees the driver's folder, and by
+# the second that another task has found a bad file.
+STARTED, FAILED = "started", "failed"
 Staged = tuple[Tally, list[Run]]
 
 
-def read_all(workspace: Workspace, readers: list[Reader], folder: Path) -> list[Reading]:
+def read_all(tasks: Tasks, readers: list[Reader], folder: Path) -> list[Reading]:
     """Write every reader's facts into `folder`: all of them, or on an error none."""
     if not readers:
         return []
+    width = tasks.width  # starts Spark, which checks the workspace before anything is written
     remove_folder(folder)
-    make_folder(folder)
+    write_bytes(folder / STARTED, b"")
     try:
         with step(f"Reading {len(readers):,} {'file' if len(readers) == 1 else 'files'}"):
-            staged = stage_all(Tasks(workspace), readers, folder)
-        return [_reading(reader, shares) for reader, shares in zip(readers, staged, strict=True)]
+            bytes_per_core = sum(map(unpacked_bytes, readers)) / width
+            shards = {n: shards_of(reader, bytes_per_core) for n, reader in enumerate(readers)}
+            staged = _stage(tasks, readers, shards, folder)
+            if again := {n: [Shard(may_guess=False)] for n in shards if n not in staged}:
+                labels = ", ".join(readers[n].input.label for n in again)
+                progress(f"  Reading again, undivided: {labels}")
+                staged |= _stage(tasks, readers, again, folder)
+        (folder / STARTED).unlink()
+        return [_reading(reader, staged[n]) for n, reader in enumerate(readers)]
     except UserError:
         remove_folder(folder)
+        if not any(folder.parent.glob("*")):
+            remove_folder(folder.parent)
         raise
 
 
-def stage_all(tasks: Tasks, readers: list[Reader], folder: Path) -> list[list[Staged]]:
-    """The results of each reader's shares. A file that dominates the input gets several."""
-    seconds = [_seconds(reader) for reader in readers]
-    fair_share, indices, shares = sum(seconds) / tasks.width, [], []
-    for index in sorted(range(len(readers)), key=lambda index: -seconds[index]):
-        blocks = _unpacked_bytes(readers[index]) / BLOCK_BYTES
-        count = math.ceil(min(seconds[index] / fair_share, blocks))
-        indices += [index] * count
-        shares += [(readers[index], Share(number, count)) for number in range(count)]
-    staged: list[list[Staged]] = [[] for _ in readers]
-    for index, outcome in zip(indices, tasks.map(partial(_attempt, folder), shares), strict=True):
+def _stage(
+    tasks: Tasks, readers: list[Reader], shards: dict[int, list[Shard]], folder: Path
+) -> dict[int, list[Staged]]:
+    """The results by the reader's number, without the readers that must be read again."""
+    largest_first = sorted(shards, key=lambda n: -unpacked_bytes(readers[n]) / len(shards[n]))
+    numbers = [n for n in largest_first for _ in shards[n]]
+    work = [(readers[n], shard) for n in largest_first for shard in shards[n]]
+    staged: dict[int, list[Staged]] = {n: [] for n in shards}
+    for n, outcome in zip(numbers, tasks.map(partial(_attempt, folder), work), strict=True):
         if isinstance(outcome, UserError):
             raise outcome
-        if outcome:
-            staged[index].append(outcome)
+        if outcome is None:
+            staged.pop(n, None)
+        elif n in staged:
+            staged[n].append(outcome)
     return staged
 
 
-def _unpacked_bytes(reader: Reader) -> int:
-    path = reader.input.path
-    packed = path.suffix.lower() in (".zip", ".gz", ".parquet")
-    return path.stat().st_size * (PACKING_RATIO if packed else 1)
+def _attempt(folder: Path, task: tuple[Reader, Shard]) -> Staged | UserError | None:
+    """A bad file is an answer, not a failure for Spark to retry. It calls off the later tasks.
 
-
-def _seconds(reader: Reader) -> float:
-    quick = isinstance(reader, DelimitedReader)
-    return _unpacked_bytes(reader) / (DELIMITED_BYTES_A_SECOND if quick else OTHER_BYTES_A_SECOND)
-
-
-def _attempt(folder: Path, task: tuple[Reader, Share]) -> Staged | UserError | None:
-    """A bad file is an answer, not a failure for Spark to retry. It calls off the later tasks."""
-    if (folder / "failed").exists():
+    None is no answer. An error in a part of a file may come from where the file was cut, so only
+    a reading of the whole can condemn it.
+    """
+    reader, shard = task
+    file, workspace = reader.input, f"the workspace {spark_uri(folder.parents[1])}"
+    if error := not_visible(workspace, folder / STARTED, 0) or not_visible(
+        f"the source {spark_uri(file.path)}", file.path, file.stored_bytes
+    ):
+        return error
+    if (folder / FAILED).exists():
         return None
     try:
-        return stage(*task, folder)
+        return stage(reader, shard, folder)
     except UserError as error:
-        (folder / "failed").touch()
+        may_be_the_cut = isinstance(error, WrongCutError) and shard.may_guess
+        if (may_be_the_cut or not shard.is_whole) and not isinstance(error, NotStoredError):
+            return None
+        (folder / FAILED).touch()
         return error
 
 
-def _reading(reader: Reader, shares: list[Staged]) -> Reading:
-    tally = sum((tally for tally, _ in shares), Tally())
+def _reading(reader: Reader, shards: list[Staged]) -> Reading:
+    tally = sum((tally for tally, _ in shards), Tally())
     with naming(reader.input.label):
         check_rejected_share(reader, tally, 0.5)
-    runs = [run for _, runs in shares for run in runs]
+    runs = [run for _, runs in shards for run in runs]
     return Reading(reader.input.label, reader.source.name, int(reader.source.rank), tally, runs)

@@ -21,9 +21,10 @@ from patent_spark.ingestion.formats import (
     spreadsheet,
     xml_records,
 )
-from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input, Reader
+from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input, Reader, WrongCutError
 from patent_spark.ingestion.ledger import FileEntry
 from patent_spark.ingestion.source import TableSource, match_tables, table_sources
+from patent_spark.platform.storage import for_arrow, is_remote, location, spark_uri
 from patent_spark.settings.ingest import IngestSettings
 
 ZIP = b"PK\x03\x04"
@@ -53,11 +54,11 @@ def find_files(paths: Sequence[str | Path], leave_out: Path) -> dict[Path, bool]
     """Every file under `paths`, with whether it was named itself rather than found in a folder."""
     found: dict[Path, bool] = {}
     for given in paths:
-        path = Path(given).expanduser().resolve()
+        path = location(str(given))
         if path.is_file():
             found[path] = True
         elif path.is_dir():
-            for file in _walk(path, {leave_out}):
+            for file in _list(path, leave_out) if is_remote(path) else _walk(path, {leave_out}):
                 found.setdefault(file, False)
         else:
             raise UserError(f"{given}: no such file or folder. Check the path.")
@@ -69,10 +70,10 @@ def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
     contents = Contents()
     if not named:
         if _is_hidden(path.name) or PROSE.fullmatch(path.name):
-            return Contents(skipped=[f"{path}: not a data file"])
+            return Contents(skipped=[f"{spark_uri(path)}: not a data file"])
         # One spreadsheet's encoding would garble the publishers' files beside it.
         settings = settings.model_copy(update={"encoding": "utf-8"})
-    with naming(str(path)):
+    with naming(spark_uri(path)):
         inputs = _inputs(Input(path, settings))
     for file in inputs:
         name = PurePath(file.member or path.name)
@@ -111,6 +112,8 @@ def naming(label: str) -> Iterator[None]:
         yield
     except NotStoredError:
         raise
+    except WrongCutError as error:
+        raise WrongCutError(f"{label}: {error}") from None
     except UserError as error:
         raise UserError(f"{label}: {error}") from None
     except UnicodeError as error:
@@ -121,6 +124,17 @@ def naming(label: str) -> Iterator[None]:
     except (pa.ArrowException, OSError) as error:
         cause = str(error).partition("\n")[0][:200]
         raise UserError(f"{label}: it cannot be read ({cause}). Check the file.") from None
+
+
+def _list(folder: Path, leave_out: Path) -> Iterator[Path]:
+    """What `_walk` would give, from one listing of a remote folder."""
+    name, filesystem = for_arrow(folder)
+    found = (file.removeprefix(name).removeprefix("/") for file in filesystem.find(name))
+    for parts in sorted(file.split("/") for file in found):
+        file = folder.joinpath(*parts)
+        # S3's console makes a folder as an empty object whose name ends in a slash.
+        if parts[-1] and not any(map(_is_hidden, parts[:-1])) and leave_out not in file.parents:
+            yield file
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
@@ -146,7 +160,7 @@ def _inputs(file: Input) -> list[Input]:
     if "[Content_Types].xml" in members or spreadsheet.WORKBOOK_MEMBERS & set(members):
         return [file]
     visible = (name for name in members if not any(map(_is_hidden, name.split("/"))))
-    return [replace(file, member=name) for name in visible]
+    return [replace(file, member=name, member_bytes=members[name]) for name in visible]
 
 
 def archive_members(file: Input) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Reads one share of one input into facts. Runs on an executor, and needs no JVM."""
+"""Reads one shard of one input into facts. Runs on an executor, and needs no JVM."""
 
 import uuid
 from collections import Counter, defaultdict
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from patent_spark.errors import UserError
-from patent_spark.ingestion.formats.streams import Reader, Share
+from patent_spark.ingestion.formats.streams import Reader, Shard
 from patent_spark.ingestion.ledger import Run, Tally
 from patent_spark.ingestion.recognition import NotStoredError, naming
 from patent_spark.ingestion.rows import MAX_FIELD_BYTES, Rows
@@ -23,16 +23,16 @@ ROW_GROUPS = 24
 MIN_GROUP_ROWS = 2048
 # Runs of long texts are many and overlap, so a range of keys must be able to read little of each.
 TEXT_GROUP_BYTES = 384 << 10
-# If next to none of this many rows is sound, the rest of the file is not waited for.
+# If next to none of a file's first so many rows is sound, the rest is not waited for.
 HOPELESS_ROWS = 100_000
 REPETITIVE = ["convey_text", "source_file", "reason"]
 
 
-def converted(reader: Reader, share: Share) -> Iterator[Rows]:
-    """This share's blocks, after the source has judged each row and emitted its facts."""
+def converted(reader: Reader, shard: Shard) -> Iterator[Rows]:
+    """This shard's blocks, after the source has judged each row and emitted its facts."""
     source = reader.source
     assert source.convert is not None
-    for block in reader.blocks(share):
+    for block in reader.blocks(shard):
         names, order = block.table.column_names, reader.input.settings.date_order
         if isinstance(source, TableSource):
             rows = Rows(block, source.columns(names), order)
@@ -43,16 +43,16 @@ def converted(reader: Reader, share: Share) -> Iterator[Rows]:
         yield rows
 
 
-def stage(reader: Reader, share: Share, folder: Path) -> tuple[Tally, list[Run]]:
-    """Write this share's facts and rejects into `folder`."""
+def stage(reader: Reader, shard: Shard, folder: Path) -> tuple[Tally, list[Run]]:
+    """Write this shard's facts and rejects into `folder`."""
     tally, runs = Tally(), []
     pending: dict[str, list[pa.Table]] = defaultdict(list)
     with naming(reader.input.label):
-        for rows in converted(reader, share):
+        for rows in converted(reader, shard):
             rejects = rows.rejects()
             reasons = Counter(reason for reason, _ in rejects)
             tally += Tally(rows.kept(), rows.filtered, reasons, rows.blanked())
-            if tally.read > HOPELESS_ROWS:
+            if tally.read > HOPELESS_ROWS and not shard.start:
                 check_rejected_share(reader, tally, 0.99)
             if rejects:
                 pending["rejects"].append(_reject_rows(reader.input.label, rejects))

@@ -8,24 +8,38 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 
 from patent_spark.errors import Busy
-from patent_spark.platform.storage import for_arrow, is_remote
+from patent_spark.platform.storage import for_arrow, is_remote, remove_folder
+from patent_spark.platform.visibility import NotVisibleError
 from patent_spark.platform.workspace import Workspace
 
 LEASE_SECONDS = 90
 RENEW_SECONDS = 15
 
 
-def locked(workspace: Workspace) -> AbstractContextManager[None]:
-    """Raises `Busy` at once if another command holds the lock."""
+@contextmanager
+def locked(workspace: Workspace) -> Iterator[None]:
+    """Raises `Busy` at once if another command holds the lock.
+
+    The lock is taken before Spark starts, so a new workspace that executors turn out not to see
+    is removed again.
+    """
+    is_new, lock = not workspace.exists(), workspace.root / "lock"
     workspace.create()
     busy = Busy(f"Another command is writing to {workspace.root}. Run this one when it has ended.")
-    return (_lease if is_remote(workspace.root) else _file_lock)(workspace.root / "lock", busy)
+    try:
+        with (_lease if is_remote(lock) else _file_lock)(lock, busy):
+            yield
+    except NotVisibleError:
+        if is_new:
+            (remove_folder if is_remote(lock) else Path.unlink)(lock)
+            workspace.undo_create()
+        raise
 
 
 @contextmanager
@@ -40,7 +54,7 @@ def _file_lock(path: Path, busy: Busy) -> Iterator[None]:
 
 @contextmanager
 def _lease(folder: Path, busy: Busy) -> Iterator[None]:
-    """Numbered objects, of which the highest counts. S3 lets only one writer create the next."""
+    """Numbered objects, of which the highest counts. Only one writer can create the next."""
     earlier = sorted(folder.glob("*"), key=str)
     own = folder / f"{int(earlier[-1].name) + 1 if earlier else 0:012}"
     name, filesystem = for_arrow(own)

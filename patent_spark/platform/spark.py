@@ -13,7 +13,7 @@ from patent_spark.errors import UserError
 from patent_spark.platform.console import step
 from patent_spark.platform.jars import delta_jars, s3_jars
 from patent_spark.platform.prerequisites import missing
-from patent_spark.platform.storage import s3_endpoint
+from patent_spark.platform.s3 import executor_environment, hadoop_settings
 from patent_spark.platform.tables import LOG_RETENTION
 
 DEFAULTS = {
@@ -33,18 +33,25 @@ DEFAULTS = {
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 
 
-def spark_session(log_file: Path, s3: bool = False) -> SparkSession:
-    """The running session, or a new one that logs to `log_file`. The caller's settings win."""
+def spark_session(log_file: Path, s3_tables: bool = False, s3_files: bool = False) -> SparkSession:
+    """The running session, or a new one that logs to `log_file`. The caller's settings win.
+
+    Tables on S3 need Hadoop's connector. Files there are read by Python, with credentials alone.
+    """
     if running := SparkSession.getActiveSession():
         return running
     if absent := missing("java"):
         raise UserError(absent)
-    jars = [jar.as_uri() for jar in delta_jars() + (s3_jars() if s3 else [])]
+    jars = [jar.as_uri() for jar in delta_jars() + (s3_jars() if s3_tables else [])]
     with step("Starting Spark"):
         jvm = _java_gateway(log_file)
         conf = SparkConf().setIfMissing("spark.master", "local[*]")
         local = str(conf.get("spark.master")).startswith("local")
-        defaults = DEFAULTS | (_local_defaults() if local else {}) | (_s3_defaults() if s3 else {})
+        defaults = DEFAULTS | (_local_defaults() if local else {})
+        if s3_tables:
+            defaults |= _hadoop_defaults(jvm, hadoop_settings())
+        if (s3_tables or s3_files) and not local:
+            defaults |= _executor_defaults(conf, executor_environment())
         for key, value in defaults.items():
             conf.setIfMissing(key, value)
         _append(conf, "spark.sql.extensions", [DELTA_EXTENSION])
@@ -100,15 +107,21 @@ def _local_defaults() -> dict[str, str]:
     }
 
 
-def _s3_defaults() -> dict[str, str]:
-    """Hadoop and the executors get the same server and credentials as this process."""
-    settings = {f"spark.executorEnv.{k}": v for k, v in os.environ.items() if k.startswith("AWS_")}
-    if region := os.environ.get("AWS_REGION"):
-        settings["spark.hadoop.fs.s3a.endpoint.region"] = region
-    if endpoint := s3_endpoint():
-        settings["spark.hadoop.fs.s3a.endpoint"] = endpoint
-        settings["spark.hadoop.fs.s3a.path.style.access"] = "true"
-    return settings
+def _hadoop_defaults(jvm: Any, settings: dict[str, str]) -> dict[str, str]:
+    """Spark's settings would override the cluster's own `core-site.xml`, so those are left out."""
+    hadoop = jvm.org.apache.hadoop.conf.Configuration()
+    return {
+        f"spark.hadoop.{key}": value
+        for key, value in settings.items()
+        if "core-site.xml" not in list(hadoop.getPropertySources(key) or ())
+    }
+
+
+def _executor_defaults(conf: SparkConf, variables: dict[str, str]) -> dict[str, str]:
+    """Spark hides the values of keys and tokens, by their names, wherever it logs its settings."""
+    if conf.contains("spark.executorEnv.AWS_ACCESS_KEY_ID"):  # our token would not fit that key
+        variables.pop("AWS_SESSION_TOKEN", None)
+    return {f"spark.executorEnv.{name}": value for name, value in variables.items()}
 
 
 def _java_gateway(log_file: Path) -> Any:

@@ -1,42 +1,78 @@
-"""Paths on a file system or on S3. Both offer `pathlib`'s methods; here is where they differ."""
+"""Local paths and remote ones. Both offer `pathlib`'s methods; here is where they differ."""
 
-import os
+import hashlib
 import re
 import shutil
+import time
 from pathlib import Path
 from typing import Any, cast
 
 from patent_spark.errors import UserError
 
+# Azure writes CONTAINER@ACCOUNT where other schemes write USER@HOST.
+AZURE_SCHEMES = ("abfs", "abfss")
+# What the stores call the mark that changes with a file's content, the most exact first.
+VERSION_FIELDS = ("ETag", "etag", "mtime", "modificationTime", "modify", "Last-Modified")
+
 
 def location(text: str) -> Path:
-    """A folder, or `s3a://BUCKET/PREFIX` with credentials and endpoint from the environment."""
+    """A local path, or a URI of any scheme that fsspec can open. Errors never quote the URI."""
     scheme, found, rest = text.partition("://")
     if not found or scheme == "file":
         return Path(rest if found else text).expanduser().resolve()
-    if scheme not in ("s3", "s3a"):
+    if "?" in rest or re.match(r"[^/]*:.*@" if scheme in AZURE_SCHEMES else r"[^/]*(:.*)?@", rest):
         raise UserError(
-            f"--workspace cannot be a {scheme}:// URI. Give a folder or s3a://BUCKET/PREFIX."
+            f"A {scheme}:// URI must not hold credentials or a query. Give the credentials as the "
+            "store's own tools take them, such as AWS_PROFILE or AWS_ACCESS_KEY_ID for S3."
         )
-    if "@" in rest or "?" in rest:
-        raise UserError(
-            "--workspace must not hold credentials. Set AWS_ACCESS_KEY_ID and "
-            "AWS_SECRET_ACCESS_KEY in the environment."
-        )
+    import fsspec
     from upath import UPath
 
-    # Other processes write here too, and Parquet readers ask for exactly what they need.
-    options: dict[str, Any] = {"use_listings_cache": False, "default_cache_type": "none"}
-    return cast(Path, UPath(f"s3://{rest.rstrip('/')}", **options))
+    try:
+        fsspec.get_filesystem_class(scheme)
+    except (ImportError, ValueError) as error:
+        raise UserError(
+            f'{scheme}:// cannot be opened: fsspec says "{error}". Install fsspec\'s package for '
+            "it on the driver and the executors, or give a local path or s3a://BUCKET/PREFIX."
+        ) from None
+    # Other processes write here too, and readers ask for exactly what they need.
+    options: dict[str, Any] = {"use_listings_cache": False}
+    if scheme in ("s3", "s3a"):
+        scheme, options["default_cache_type"] = "s3", "none"
+    return cast(Path, UPath(f"{scheme}://{rest.rstrip('/')}", **options))
 
 
 def is_remote(path: object) -> bool:
     return "://" in str(path)
 
 
-def spark_uri(path: Path) -> str:
-    """Hadoop's name for the path."""
+def is_s3(path: object) -> bool:
+    return str(path).startswith(("s3://", "s3a://"))
+
+
+def spark_uri(path: Any) -> str:
+    """The path's whole name, as Hadoop writes it. `str` drops the server from some URIs."""
+    if not is_remote(path):
+        return str(path)
+    options = path.storage_options
+    if host := options.get("host"):
+        port = f":{options['port']}" if options.get("port") else ""
+        return f"{path.protocol}://{host}{port}{path.path}"
+    if account := options.get("account_name"):
+        container, _, rest = path.path.partition("/")
+        return f"{path.protocol}://{container}@{account}.dfs.core.windows.net/{rest}"
     return re.sub("^s3://", "s3a://", str(path))
+
+
+def size_and_version(path: Path) -> list[int]:
+    """Two numbers that stay the same while a file does, found without reading it."""
+    if not is_remote(path):
+        return [path.stat().st_size, path.stat().st_mtime_ns]
+    name, filesystem = for_arrow(path)
+    info = filesystem.info(name)
+    # Where a store gives no such mark, a file always counts as touched.
+    mark = next((info[field] for field in VERSION_FIELDS if info.get(field)), time.time_ns())
+    return [info["size"], int(hashlib.sha256(str(mark).encode()).hexdigest()[:13], 16)]
 
 
 def for_arrow(path: Any) -> tuple[str, Any]:
@@ -44,13 +80,8 @@ def for_arrow(path: Any) -> tuple[str, Any]:
     return (path.path, path.fs) if is_remote(path) else (str(path), None)
 
 
-def s3_endpoint() -> str:
-    """The URL of an S3-compatible server; empty for Amazon's own."""
-    return os.environ.get("AWS_ENDPOINT_URL", "")
-
-
 def make_folder(path: Path) -> None:
-    """S3 has no folders to make."""
+    """A remote store makes folders, if it has any, as files are written."""
     if not is_remote(path):
         path.mkdir(parents=True, exist_ok=True)
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from patent_spark.platform.storage import is_remote, s3_endpoint, spark_uri
+from patent_spark.platform.s3 import deltalake_options
+from patent_spark.platform.storage import is_s3, spark_uri
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -76,13 +77,12 @@ class Table:
         """The table through `deltalake`, which needs no JVM."""
         from deltalake import DeltaTable
 
-        return DeltaTable(str(self.path), version, self.storage_options)
+        return DeltaTable(spark_uri(self.path), version, self.storage_options)
 
     @property
     def storage_options(self) -> dict[str, str] | None:
         """What `deltalake` needs beyond the environment."""
-        plain_http = is_remote(self.path) and s3_endpoint().startswith("http:")
-        return {"allow_http": "true"} if plain_http else None
+        return deltalake_options() if is_s3(self.path) else None
 
     def row_count(self) -> int:
         """The number of rows, from the log alone."""

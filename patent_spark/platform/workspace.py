@@ -2,26 +2,41 @@
 
 import json
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from patent_spark.errors import UserError
 from patent_spark.platform.files import check_format, fingerprint, write_json
 from patent_spark.platform.prerequisites import cache_folder
-from patent_spark.platform.storage import is_remote, location
+from patent_spark.platform.storage import is_remote, is_s3, location, spark_uri
 from patent_spark.platform.tables import Commit, Table
+from patent_spark.platform.visibility import check_workspace
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 FORMAT_VERSION = 1
+# Where `deltalake`, which reads the tables for the commands that start no JVM, can read them.
+REMOTE_SCHEMES = ("s3a", "s3", "gs", "abfss", "abfs", "hdfs")
 
 
 class Workspace:
     """Paths, tables and, on first use, the Spark session."""
 
-    def __init__(self, where: str | Path) -> None:
-        self.root = location(str(where))
+    def __init__(self, where: str | Path, sources: Sequence[str] = ()) -> None:
+        """`sources` are the paths to be ingested, for which executors may need credentials."""
+        where = where if isinstance(where, str) else spark_uri(where)
+        scheme, is_uri, _ = where.partition("://")
+        if is_uri and scheme not in ("file", *REMOTE_SCHEMES):
+            raise UserError(
+                f"--workspace cannot be a {scheme}:// URI, since `deltalake` reads no tables "
+                f"there. Give a folder, or a URI of one of {', '.join(REMOTE_SCHEMES)}."
+            )
+        self.root = location(where)
+        self._has_s3_sources = any(is_s3(location(source)) for source in sources)
+        self._is_checked = False
         if self.root.is_file():
             raise UserError(f"--workspace {where} is a file. Give a folder.")
         self._stamp = self.root / "workspace.json"
@@ -38,6 +53,15 @@ class Workspace:
             write_json(self._stamp, {"format_version": FORMAT_VERSION})
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
 
+    def undo_create(self) -> None:
+        """Remove the stamp, the log, and the folders that hold nothing else."""
+        self._stamp.unlink()
+        if not is_remote(self.root):
+            self.log_file.unlink(missing_ok=True)
+            for folder in (self.log_file.parent, self.root):
+                with suppress(OSError):
+                    folder.rmdir()
+
     def table(self, name: str) -> Table:
         """The Delta table `tables/NAME`, which need not exist yet."""
         return Table(self.root / "tables" / name)
@@ -52,12 +76,16 @@ class Workspace:
         from patent_spark.platform.spark import spark_session
 
         self.create()
-        return spark_session(self.log_file, s3=is_remote(self.root))
+        spark = spark_session(self.log_file, is_s3(self.root), self._has_s3_sources)
+        if not self._is_checked:
+            check_workspace(spark, self.root)
+            self._is_checked = True
+        return spark
 
     @property
     def log_file(self) -> Path:
         """Where Spark, its workers and Horovod write their own logs."""
-        if is_remote(self.root):  # a log is appended to, which S3 cannot do
+        if is_remote(self.root):  # a log is appended to, which an object store cannot do
             return cache_folder() / "logs" / f"{self.root.name}-{fingerprint(str(self.root))}.log"
         return self.root / "logs" / "spark.log"
 
@@ -68,7 +96,7 @@ class Workspace:
             return given
         if is_remote(self.root):
             raise UserError(
-                "A workspace on S3 cannot hold MLflow's database. Set MLFLOW_TRACKING_URI to an "
+                "A remote workspace cannot hold MLflow's database. Set MLFLOW_TRACKING_URI to an "
                 "MLflow server."
             )
         return f"sqlite:///{self.root / 'mlflow.db'}"

@@ -14,9 +14,18 @@ from patent_spark.settings import load_settings
 from patent_spark.settings.ingest import IngestSettings
 
 
+class InProcess:
+    """Runs the tasks one by one in this process, where a test's patches reach them."""
+
+    width = 3
+
+    def map(self, work, items):
+        return [work(item) for item in items]
+
+
 def ingest_without_spark(workspace, *paths, **settings):
     ledger = Ledger.load(workspace)
-    intake = take_in(workspace, ledger, paths, IngestSettings(**settings))
+    intake = take_in(workspace, ledger, paths, IngestSettings(**settings), InProcess())
     return SimpleNamespace(intake=intake, **holdings(workspace), **assembled(workspace))
 
 

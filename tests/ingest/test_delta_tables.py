@@ -10,7 +10,6 @@ from jobs.cli import main
 from patent_spark.errors import UserError
 from patent_spark.ingestion import refresh_kinds
 from patent_spark.ingestion.overrides import override
-from patent_spark.platform import tasks
 from patent_spark.platform.workspace import Workspace
 from tests.ingest.helpers import (
     assembled,
@@ -122,8 +121,7 @@ def test_an_override_reaches_the_stored_kinds(workspace, capsys):
     assert "other: rows 80, texts 1" in capsys.readouterr().out
 
 
-def test_executors_read_large_files_and_report_bad_ones(workspace, tmp_path, monkeypatch):
-    monkeypatch.setattr(tasks, "WORTH_SPARK_SECONDS", 0)
+def test_executors_report_a_bad_file(workspace, tmp_path):
     good = write(tmp_path / "good.tsv", HEADER, "60,2010-01-19,Lid")
     with pytest.raises(UserError, match=r"cut\.tsv: .*cut off"):
         run_ingest(workspace, good, write(tmp_path / "cut.tsv", HEADER, '61,2010-01-19,"Li'))

@@ -16,11 +16,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from patent_spark.errors import UserError
+from patent_spark.ingestion import sharding
 from patent_spark.ingestion.formats import avro, streams
-from patent_spark.ingestion.formats.streams import Share
+from patent_spark.ingestion.reading import read_all
 from patent_spark.ingestion.recognition import recognise
 from patent_spark.settings.ingest import IngestSettings
-from tests.ingest.helpers import assignment_xml, picked, write, xml_record
+from tests.ingest.helpers import InProcess, assignment_xml, picked, write, xml_record
 
 HEADER = ["patent_id", "grant_date", "title", "application_id"]
 ROWS = [
@@ -132,60 +133,99 @@ def test_a_stray_byte_in_an_official_file_loses_no_row(ingest, tmp_path):
     assert picked(ingest(path).patents, "title") == ["\N{REPLACEMENT CHARACTER}"]
 
 
-def rows_by_share(path, count):
+def reader_of(path):
     (reader,) = recognise(path, True, IngestSettings()).readers
-    shares = [list(reader.blocks(Share(number, count))) for number in range(count)]
-    assert not any(block.broken for blocks in shares for block in blocks)
-    return [[row for block in blocks for row in block.table.to_pylist()] for blocks in shares]
+    return reader
+
+
+def rows_of(reader, shard):
+    blocks = list(reader.blocks(shard))
+    assert not any(block.broken for block in blocks)
+    return [row for block in blocks for row in block.table.to_pylist()]
+
+
+def staged_titles(path, block_bytes, window_bytes):
+    """The title of each patent, after the file was read in small ranges and blocks."""
+    facts = path.parent / "workspace" / "facts"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(streams, "BLOCK_BYTES", block_bytes)
+        patch.setattr(sharding, "WINDOW_BYTES", window_bytes)
+        (reading,) = read_all(InProcess(), [reader_of(path)], facts / "1")
+    assert reading.tally.kept == reading.tally.read
+    patents = pa.concat_tables(pq.read_table(facts / run.path) for run in reading.runs)
+    return patents.sort_by("key")["title"].to_pylist()
+
+
+# Lines that look like rows, and quotes that upset the count of them, among other text.
+PIECES = [*'ab ,;\t"\\#\né', "\n9,2010-01-19,a,1\n9,2010-01-19,b,1\n9,2010-01-19,c,1\n"]
 
 
 @given(
-    titles=st.lists(st.text('ab ,;\t"\\#\né', max_size=30), min_size=1, max_size=40),
-    separator=st.sampled_from(",;\t"),
+    titles=st.lists(st.lists(st.sampled_from(PIECES), max_size=12), min_size=1, max_size=40),
+    separator=st.sampled_from(",,;\t"),
     quoting=st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
-    block_bytes=st.integers(20, 400),
-    shares=st.integers(1, 3),
+    line_end=st.sampled_from(["\n", "\r\n"]),
+    sizes=st.tuples(st.integers(20, 400), st.integers(20, 400)),
+    packed=st.booleans(),
 )
 def test_delimited_text_is_read_as_written_wherever_it_is_cut(
-    tmp_path_factory, titles, separator, quoting, block_bytes, shares
+    tmp_path_factory, titles, separator, quoting, line_end, sizes, packed
 ):
-    rows = [[str(n), "2010-01-19", title, "1"] for n, title in enumerate(titles)]
+    titles = ['5" disk', *(f"<{''.join(pieces)}>" for pieces in titles)]
+    rows = [[str(n + 1), "2010-01-19", title, "1"] for n, title in enumerate(titles)]
+    text = delimited([HEADER, *rows], delimiter=separator, quoting=quoting, lineterminator=line_end)
+    text = text.replace(b'"5"" disk"', b'5" disk', 1)
     path = tmp_path_factory.mktemp("cut") / "a.csv"
-    path.write_bytes(delimited([HEADER, *rows], delimiter=separator, quoting=quoting))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(streams, "BLOCK_BYTES", block_bytes)
-        found = [row for share in rows_by_share(path, shares) for row in share]
-    assert sorted(picked(found, *HEADER)) == sorted(map(tuple, rows))
+    path.write_bytes(zipped(a=text) if packed else text)
+    assert staged_titles(path, *sizes) == titles
 
 
-def test_an_unquoted_inch_mark_does_not_upset_the_cuts(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "BLOCK_BYTES", 300)
-    titles = ['5" disk' if n % 7 == 0 else '"two\nlines"' for n in range(200)]
-    lines = [f"{n},2010-01-19,{title},1" for n, title in enumerate(titles)]
-    (found,) = rows_by_share(write(tmp_path / "a.csv", ",".join(HEADER), *lines), 1)
-    assert picked(found, "title") == [t if t[0] == "5" else "two\nlines" for t in titles]
+def test_a_cut_inside_quotes_is_noticed_and_the_file_read_whole(tmp_path, capsys):
+    titles = ["\n".join(["Rows:", *["9,2010-01-19,Box,1"] * 99, "End"]), "Lid"]
+    rows = [[n + 1, "2010-01-19", title, 1] for n, title in enumerate(titles)]
+    (path := tmp_path / "a.csv").write_bytes(delimited([HEADER, *rows]))
+    assert staged_titles(path, 300, 100) == titles
+    assert "Reading again" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("form", ["zipped text", "JSON Lines", "Parquet", "Avro", "XML"])
-def test_two_shares_divide_one_file_evenly(tmp_path, monkeypatch, form):
+def test_inch_marks_and_quoted_line_breaks_cost_no_second_reading(tmp_path, capsys):
+    titles = ['5" disk' if n % 7 == 0 else '"two\nlines"' for n in range(1, 200)]
+    lines = [f"{n},2010-01-19,{title},1" for n, title in enumerate(titles, 1)]
+    found = staged_titles(write(tmp_path / "a.csv", ",".join(HEADER), *lines), 300, 300)
+    assert found == [t if t[0] == "5" else "two\nlines" for t in titles]
+    assert "Reading again" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("form", ["text", "zipped text", "JSON Lines", "Parquet", "Avro", "XML"])
+def test_two_shards_divide_one_file_evenly(tmp_path, monkeypatch, form):
     monkeypatch.setattr(streams, "BLOCK_BYTES", 2_000)
     monkeypatch.setattr(avro, "STORED_BYTES", 2_000)
-    records = [RECORDS[0] | {"patent_id": str(n)} for n in range(600)]
+    monkeypatch.setattr(sharding, "WINDOW_BYTES", 2_000)
+    records = [RECORDS[0] | {"patent_id": str(n)} for n in range(6000)]
     path = tmp_path / "large"
     if form == "XML":
-        assignment_xml(path, *(xml_record(n, 1) for n in range(600)))
+        assignment_xml(path, *(xml_record(n, 1) for n in range(6000)))
     else:
+        text = delimited([HEADER, *(r.values() for r in records)])
         files = {
-            "zipped text": zipped(a=delimited([HEADER, *(r.values() for r in records)])),
+            "text": text,
+            "zipped text": zipped(a=text),
             "JSON Lines": json_lines(records),
-            "Parquet": parquet(records, row_group_size=50),
+            "Parquet": parquet(records, row_group_size=500),
             "Avro": avro_file(records, sync_interval=500),
         }
         path.write_bytes(files[form])
-    first, second = rows_by_share(path, 2)
+    reader, content, halves = reader_of(path), path.read_bytes(), []
+    for shard in sharding.shards_of(reader, sharding.unpacked_bytes(reader) / 2):
+        if form not in ("zipped text", "Parquet"):
+            # What lies outside a range, but for the header, makes no difference to its rows.
+            own = content[:1000].ljust(shard.start, b"\0") if shard.start else b""
+            path.write_bytes((own + content[shard.start : shard.stop]).ljust(len(content), b"\0"))
+        halves.append(rows_of(reader, shard))
+    first, second = halves
     numbers = picked(first + second, "frame_no" if form == "XML" else "patent_id")
-    assert sorted(map(int, numbers)) == list(range(600))
-    assert 240 < len(first) < 360
+    assert sorted(map(int, numbers)) == list(range(6000))
+    assert 2400 < len(first) < 3600
 
 
 @pytest.mark.parametrize("form", FILES)

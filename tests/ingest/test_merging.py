@@ -6,7 +6,7 @@ from datetime import date
 
 import pytest
 
-from patent_spark.ingestion import facts, staging
+from patent_spark.ingestion import facts, sharding, staging
 from patent_spark.ingestion.formats import streams
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
@@ -141,7 +141,7 @@ def test_an_edited_file_is_merged_unless_it_is_to_replace(ingest, tmp_path):
     path = tmp_path / "licences.csv"
     ingest(write(path, "patent,date", "7650331,2015-03-04"))
     merged = ingest(write(path, "patent,date", "7650331,2016-03-04", ""))
-    assert (len(merged.conveyances), merged.intake.revised) == (2, [path])
+    assert (len(merged.conveyances), merged.intake.revised) == (2, [str(path)])
     assert picked(ingest(path, replace=True).conveyances, "recorded_on") == [date(2016, 3, 4)]
 
 
@@ -162,6 +162,7 @@ def test_the_tables_depend_neither_on_the_layout_nor_on_how_the_work_is_divided(
     assert len(whole.patents) == 600 and all(picked(whole.patents, "simulated"))
 
     monkeypatch.setattr(streams, "BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(sharding, "WINDOW_BYTES", 20_000)
     monkeypatch.setattr(staging, "RUN_BYTES", 50_000)
     monkeypatch.setattr(staging, "MIN_GROUP_ROWS", 37)
     monkeypatch.setattr(facts, "RANGE_BYTES", 60_000)

@@ -1,8 +1,8 @@
 """CSV and TSV, with any common separator and with title rows above the header."""
 
 import csv
-import io
 import re
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -12,17 +12,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from patent_spark.errors import UserError
-from patent_spark.ingestion.formats.streams import Input, Share, cut_off, record_blocks
+from patent_spark.ingestion.formats.streams import (
+    Input,
+    Shard,
+    WrongCutError,
+    cut_off,
+    record_blocks,
+)
 from patent_spark.ingestion.rows import Block
 from patent_spark.ingestion.source import TableSource, match_tables
 
 SEPARATORS = "\t,;|"
 MAX_TITLE_ROWS = 30
 # A row of one field. If the parser does not report it, an open quote has swallowed it.
-END_MARK = "\x1eend\x1e"
-BOUNDARY_WINDOW = 1 << 16
-BOUNDARY_TRIES = 50
+END_MARK = uuid.uuid4().hex
+MAX_HEADER_BYTES = 1 << 16
+BOUNDARY_TRIES = 10_000  # lines
+QUOTED = '"[^"]*+(?:""[^"]*+)*+"'
 
 
 @dataclass(frozen=True)
@@ -35,17 +41,29 @@ class DelimitedReader:
     separator: str
     offset: int
 
-    def blocks(self, share: Share) -> Iterator[Block]:
-        """This share of the rows."""
+    def blocks(self, shard: Shard) -> Iterator[Block]:
+        """This shard of the rows."""
         wanted = list(dict.fromkeys(self.source.columns(self.headers).values()))
-        with self.input.open_text() as stream:
-            stream.read(self.offset)
-            for data, is_last in record_blocks(self.input, stream, share, self._last_boundary):
-                text = self._as_utf8(data)
-                table, broken = self._parse(text, wanted)
-                if is_last and broken and text.endswith(broken[-1][1].encode()):
-                    raise cut_off(f"its last row has {broken[-1][0]}")
-                yield Block(table, broken, partial(self._all_columns, text))
+        last_boundary = self._guessed_boundary if shard.may_guess else self._scanned_boundary
+        for data, is_last in record_blocks(self.input, shard, last_boundary, self.offset):
+            text = self._as_utf8(data)
+            table, broken = self._parse(text, wanted)
+            if is_last and broken and text.endswith(broken[-1][1].encode()):
+                raise cut_off(f"its last row has {broken[-1][0]}")
+            yield Block(table, broken, partial(self._all_columns, text))
+
+    def likely_record_start(self, window: bytes) -> int:
+        """The start of a late line from which two whole rows follow.
+
+        It may yet be inside quotes. The rows before it then end in an open quote, which `_parse`
+        refuses. So every cut is proved by the block before it, back to the header.
+        """
+        separator = re.escape(self.separator)
+        field = f'(?:{QUOTED}|[^"{separator}\r\n]*+)'
+        row = f"(?:{field}{separator}){{{len(self.headers) - 1}}}{field}[\r\n]++"
+        two_rows = re.compile((row * 2).encode())
+        starts = islice(_line_starts_backwards(window), BOUNDARY_TRIES)
+        return next((start for start in starts if two_rows.match(window, start)), 0)
 
     def _as_utf8(self, data: bytes) -> bytes:
         if b"\r" in data:
@@ -81,7 +99,7 @@ class DelimitedReader:
             ),
         )
         if not odd_rows or odd_rows.pop().text != END_MARK:
-            raise UserError(
+            raise WrongCutError(
                 "a quoted field never closes, so the file is cut off or has a stray quotation "
                 "mark. Download it again, or correct the quotation mark."
             )
@@ -91,23 +109,17 @@ class DelimitedReader:
             if row.text.strip(SEPARATORS + " ")
         ]
 
-    def _last_boundary(self, data: bytes) -> int:
-        """A line break may be inside quotes. It is outside if they pair up and whole rows follow.
+    def _guessed_boundary(self, data: bytes) -> int:
+        """A likely start with paired quotes before it. One `5" disk` upsets that count."""
+        start = self.likely_record_start(data)
+        quotes = np.count_nonzero(np.frombuffer(data, np.uint8, start) == ord('"'))
+        return start if start and quotes % 2 == 0 else self._scanned_boundary(data)
 
-        One `5" disk` in an unquoted field upsets the count, and lines of prose may look like rows.
-        So where the two tests do not agree, the block is scanned from its start.
-        """
-        for start in islice(_line_starts_backwards(data), BOUNDARY_TRIES):
-            following = data[start : start + BOUNDARY_WINDOW].decode(errors="replace")
-            rows = csv.reader(io.StringIO(following, newline=""), delimiter=self.separator)
-            widths = [len(row) for row in islice(rows, 3)]
-            if len(widths) == 3 and widths[0] == widths[1] == len(self.headers):
-                if np.count_nonzero(np.frombuffer(data, np.uint8, start) == ord('"')) % 2 == 0:
-                    return start
-                break
+    def _scanned_boundary(self, data: bytes) -> int:
+        """The end of the last whole row, by the parser's own rules from the start of the block."""
         separator = re.escape(self.separator)
-        field = f'(?:"[^"]*+(?:""[^"]*+)*+"|(?!"))[^{separator}\n]*+'
-        rows_end = re.match(f"(?:(?:{field}{separator})*+{field}\n)*+".encode(), data)
+        field = f'(?:{QUOTED}|(?!"))[^{separator}\r\n]*+'
+        rows_end = re.match(f"(?:(?:{field}{separator})*+{field}[\r\n])*+".encode(), data)
         return rows_end.end() if rows_end else 0
 
 
@@ -122,7 +134,7 @@ def header_candidates(head: bytes) -> Iterator[tuple[list[str], str, int]]:
     offset = 0
     for line in head.splitlines(keepends=True)[:MAX_TITLE_ROWS]:
         offset += len(line)
-        text = line[:BOUNDARY_WINDOW].decode("utf-8-sig", errors="replace")
+        text = line[:MAX_HEADER_BYTES].decode("utf-8-sig", errors="replace")
         for separator in filter(text.__contains__, SEPARATORS):
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
             yield cells, separator, offset

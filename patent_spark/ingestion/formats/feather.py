@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from patent_spark.ingestion.formats.streams import Input, Share
+from patent_spark.ingestion.formats.streams import Input, Shard
 from patent_spark.ingestion.rows import Block
 from patent_spark.ingestion.source import TableSource
 
@@ -14,16 +14,16 @@ MAGIC = b"ARROW1"
 
 @dataclass(frozen=True)
 class FeatherReader:
-    """Shares divide the record batches."""
+    """Shards divide the record batches."""
 
     input: Input
     source: TableSource
 
-    def blocks(self, share: Share) -> Iterator[Block]:
-        """This share of the rows."""
+    def blocks(self, shard: Shard) -> Iterator[Block]:
+        """This shard of the rows."""
         with self.input.open() as stream:
             file = pa.ipc.open_file(stream)
-            for number in filter(share.owns, range(file.num_record_batches)):
+            for number in filter(shard.owns, range(file.num_record_batches)):
                 yield Block(pa.table(file.get_batch(number)))
 
 

@@ -13,7 +13,7 @@ from patent_spark.ingestion.formats.streams import (
     BLOCK_BYTES,
     MAX_RECORD_BYTES,
     Input,
-    Share,
+    Shard,
     cut_off,
 )
 from patent_spark.ingestion.rows import Block
@@ -30,10 +30,10 @@ class JsonDocumentsReader:
     input: Input
     source: TableSource
 
-    def blocks(self, share: Share) -> Iterator[Block]:
-        """This share of the objects."""
+    def blocks(self, shard: Shard) -> Iterator[Block]:
+        """This shard of the objects."""
         for number, lines in enumerate(_line_blocks(self.input)):
-            if share.owns(number):
+            if shard.owns(number):
                 yield json_lines.parse_block(b"\n".join(lines), self.source)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
-from patent_spark.ingestion.formats.streams import Input, Share, cut_off, record_blocks
+from patent_spark.ingestion.formats.streams import Input, Shard, cut_off, record_blocks
 from patent_spark.ingestion.rows import Block
 from patent_spark.ingestion.source import TableSource
 
@@ -26,15 +26,18 @@ class JsonLinesReader:
     input: Input
     source: TableSource
 
-    def blocks(self, share: Share) -> Iterator[Block]:
-        """This share of the rows."""
-        with self.input.open_text() as stream:
-            for data, is_last in record_blocks(self.input, stream, share, _last_line_start):
-                text = data.removeprefix(BOM_UTF8)
-                block = parse_block(text, self.source)
-                if is_last and block.broken and text.endswith(block.broken[-1][1].encode()):
-                    raise cut_off("its last line is no whole JSON object")
-                yield block
+    def blocks(self, shard: Shard) -> Iterator[Block]:
+        """This shard of the rows."""
+        for data, is_last in record_blocks(self.input, shard, self.likely_record_start):
+            text = data.removeprefix(BOM_UTF8)
+            block = parse_block(text, self.source)
+            if is_last and block.broken and text.endswith(block.broken[-1][1].encode()):
+                raise cut_off("its last line is no whole JSON object")
+            yield block
+
+    def likely_record_start(self, window: bytes) -> int:
+        """The start of the last line, which is certain: JSON escapes line breaks in strings."""
+        return window.rfind(b"\n") + 1
 
 
 def parse_block(text: bytes, source: TableSource) -> Block:
@@ -78,7 +81,3 @@ def _parse(line: bytes) -> dict[str, Any] | None:
         row = json.loads(text, parse_int=str, parse_float=str, parse_constant=lambda _: None)
         return row if isinstance(row, dict) else None
     return None
-
-
-def _last_line_start(data: bytes) -> int:
-    return data.rfind(b"\n") + 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from patent_spark.ingestion.formats.streams import BLOCK_BYTES, Input, Share, cut_off
+from patent_spark.ingestion.formats.streams import BLOCK_BYTES, Input, Shard, cut_off
 from patent_spark.ingestion.rows import Block
 from patent_spark.ingestion.source import TableSource
 
@@ -16,20 +16,20 @@ MAX_BLOCK_ROWS = 1 << 18
 
 @dataclass(frozen=True)
 class ParquetReader:
-    """Shares divide the row groups."""
+    """Shards divide the row groups."""
 
     input: Input
     source: TableSource
 
-    def blocks(self, share: Share) -> Iterator[Block]:
-        """This share of the rows."""
+    def blocks(self, shard: Shard) -> Iterator[Block]:
+        """This shard of the rows."""
         with self.input.open() as stream:
             file = pq.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
             wanted = list(set(self.source.columns(file.schema_arrow.names).values()))
             groups = [file.metadata.row_group(n) for n in range(file.num_row_groups)]
             self.input.check_size(sum(group.total_byte_size for group in groups))
             for number, group in enumerate(groups):
-                if not share.owns(number):
+                if not shard.owns(number):
                     continue
                 rows = BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1)
                 size = min(max(rows, 1), MAX_BLOCK_ROWS)

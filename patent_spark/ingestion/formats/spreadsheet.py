@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSuppo
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.delimited import MAX_TITLE_ROWS, unique_headers
-from patent_spark.ingestion.formats.streams import Input, Share
+from patent_spark.ingestion.formats.streams import Input, Shard
 from patent_spark.ingestion.rows import Block
 from patent_spark.ingestion.source import TableSource
 
@@ -31,9 +31,9 @@ class SheetReader:
     source: TableSource
     header_row: int
 
-    def blocks(self, share: Share) -> Iterator[Block]:
-        """All the rows for the first share, since a sheet cannot be read in parts."""
-        if not share.owns(0):
+    def blocks(self, shard: Shard) -> Iterator[Block]:
+        """All the rows for the first shard, since a sheet cannot be read in parts."""
+        if not shard.owns(0):
             return
         with _opened(self.input) as workbook:
             cells = _cells(workbook, self.input.sheet or "")

@@ -15,7 +15,7 @@ import pyarrow as pa
 from lxml import etree
 
 from patent_spark.errors import UserError
-from patent_spark.ingestion.formats.streams import Input, Share, cut_off, record_blocks
+from patent_spark.ingestion.formats.streams import Input, Shard, cut_off, record_blocks
 from patent_spark.ingestion.rows import Block
 from patent_spark.ingestion.source import XmlSource, all_sources
 
@@ -34,33 +34,31 @@ DOCUMENT_END = re.compile(rb"</[\w.:-]+>\s*(?:<!--.*?-->\s*)*\Z", re.DOTALL)
 
 @dataclass(frozen=True)
 class XmlReader:
-    """Shares divide the blocks of records."""
+    """One row for each record."""
 
     input: Input
     source: XmlSource
 
-    def blocks(self, share: Share) -> Iterator[Block]:
-        """This share of the records, one row each."""
-        with self.input.open_text() as stream:
-            for data, is_last in record_blocks(self.input, stream, share, self._last_record_start):
-                if is_last:
-                    self._check_whole(data)
-                yield self._block(
-                    data if data.isascii() else data.decode(errors="replace").encode()
-                )
+    def blocks(self, shard: Shard) -> Iterator[Block]:
+        """This shard of the records."""
+        for data, is_last in record_blocks(self.input, shard, self.likely_record_start):
+            if is_last:
+                self._check_whole(data)
+            yield self._block(data if data.isascii() else data.decode(errors="replace").encode())
 
-    def _last_record_start(self, data: bytes) -> int:
+    def likely_record_start(self, window: bytes) -> int:
+        """The last start tag of a record, which is certain: records are cut out by these tags."""
         starts = (f"<{tag}{after}".encode() for tag in self.source.extract for after in "> \r\n")
         latest = 0
         for start in starts:
-            latest = max(latest, data.rfind(start, latest))
+            latest = max(latest, window.rfind(start, latest))
         return latest
 
     def _check_whole(self, data: bytes) -> None:
         if envelope := self.source.envelope:
             whole = f"</{envelope}>".encode() in data
         else:
-            start = self._last_record_start(data)
+            start = self.likely_record_start(data)
             closed = any(f"</{tag}>".encode() in data[start:] for tag in self.source.extract)
             whole = closed and bool(DOCUMENT_END.search(data[-4096:]))
         if not whole:
