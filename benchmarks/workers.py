@@ -5,7 +5,6 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -28,8 +27,7 @@ from benchmarks.plain_torch import (
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
-from patent_spark.settings.sections import TrainSettings
-from training.distributed.launch import run_on_workers
+from training.distributed.launch import Workers
 from training.distributed.team import Team
 from training.licensing.loop import train_network
 from training.licensing.objectives import CoxObjective
@@ -47,19 +45,18 @@ Trainer = Callable[[Table, Team], float]
 
 def main() -> None:
     os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])  # the ranks import this package
-    trainers: dict[str, tuple[dict[str, Any], Trainer]] = {
-        "Horovod": ({}, ours),
-        "Horovod, train.shared_memory=false": ({"shared_memory": False}, ours),
-        "The torch backend": ({"backend": "torch"}, ours),
-        "Plain PyTorch with DDP": ({"backend": "torch"}, ddp),
-        "Two that never exchange anything": ({}, apart),
+    trainers: dict[str, tuple[str, Trainer]] = {
+        "Horovod": ("horovod", ours),
+        "The torch backend": ("torch", ours),
+        "Plain PyTorch with DDP": ("torch", ddp),
+        "Two that never exchange anything": ("horovod", apart),
     }
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         table = simulated_features(Path(scratch, "features"), 400_000, PAPER_SHAPE, 0.015)
-        for name, (options, trainer) in trainers.items():
-            settings, work = TrainSettings(workers=2, **options), partial(by_turns, table, trainer)
-            alone, together = run_on_workers(Workspace(scratch), settings, work)
+        for name, (backend, trainer) in trainers.items():
+            workers = Workers(Workspace(scratch), backend, count=2)
+            alone, together = workers.run(partial(by_turns, table, trainer))
             least, middle, most = (f"{r:.2f}" for r in np.quantile(together / alone, [0, 0.5, 1]))
             speeds = (round(np.median(speed)) for speed in (together, alone))
             rows.append((name, *speeds, middle, f"{least}-{most}"))

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from patent_spark.errors import UserError, one_line, without_secrets
+from patent_spark.platform.console import is_submitted, send_stderr_through_spark_submit
 
 if TYPE_CHECKING:
     from patent_spark.platform.workspace import Workspace
@@ -59,7 +60,7 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "maintain": ("compact the tables and delete files that nothing needs", {}),
     "status": ("show what the workspace holds and lacks", {}),
     "simulate": ("write a simulated corpus with known probabilities", FOLDER),
-    "install-horovod": ("build and install Horovod, for train.workers above 1", {}),
+    "install-horovod": ("build and install Horovod, for clusters and several workers", {}),
 }
 
 # Every other command holds the workspace's lock. `retrain` takes it itself, to report on that.
@@ -99,6 +100,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def submit(command: str) -> None:
     """The entry point of `spark-submit jobs/COMMAND.py`."""
+    if is_submitted():
+        send_stderr_through_spark_submit()
     sys.exit(main([command, *sys.argv[1:]]))
 
 

@@ -7,4 +7,4 @@ from training.distributed.horovod_build import install_horovod
 
 def run(job: Job) -> None:
     install_horovod()
-    say("Horovod is installed. Use it with --set train.workers=2.")
+    say("Horovod is installed. Clusters use it, and so does --set train.workers=2.")

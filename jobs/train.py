@@ -3,7 +3,7 @@
 from jobs.cli import Job, submit
 from patent_spark.licensing.findings import number
 from patent_spark.platform.console import say, say_table
-from training.distributed.launch import backend
+from training.distributed.launch import check_backend
 from training.licensing.models import check_model_names
 from training.licensing.training_stage import train_study
 
@@ -11,7 +11,7 @@ from training.licensing.training_stage import train_study
 def check(job: Job) -> None:
     """What can be refused before any work is done."""
     check_model_names(job.settings.train.models)
-    backend(job.settings.train)
+    check_backend(job.workspace, job.settings.train)
 
 
 def run(job: Job) -> None:

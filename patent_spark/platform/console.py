@@ -1,11 +1,14 @@
 """What commands print: results on standard output, progress on standard error."""
 
+import os
 import sys
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 HEARTBEAT_SECONDS = 30
 
@@ -46,6 +49,29 @@ def stage(title: str) -> Iterator[None]:
     progress(f"[{title}]")
     yield
     progress(f"[{title}] took {time.monotonic() - started:.1f} s")
+
+
+def is_submitted() -> bool:
+    """Whether `spark-submit` started this process, and so a JVM is already waiting for it."""
+    return "PYSPARK_GATEWAY_PORT" in os.environ
+
+
+def send_stderr_through_spark_submit() -> None:
+    """Keep standard error out of the results: `spark-submit` merges it into its standard output.
+
+    From now on it goes into a pipe, which a thread of the JVM copies to its own standard error.
+    """
+    from pyspark import SparkContext
+
+    SparkContext._ensure_initialized()
+    jvm: Any = SparkContext._jvm
+    with tempfile.TemporaryDirectory() as folder:
+        os.mkfifo(pipe := Path(folder, "stderr"))
+        with pipe.open("r+b", buffering=0):  # so that opening either end waits for nobody
+            source = jvm.java.io.FileInputStream(str(pipe))
+            with pipe.open("wb") as sink:
+                os.dup2(sink.fileno(), 2)
+    jvm.org.apache.spark.util.RedirectThread(source, jvm.System.err, "stderr", False).start()
 
 
 def short_path(path: Path) -> Path:

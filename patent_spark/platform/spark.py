@@ -84,15 +84,6 @@ def loopback_interface(spark: SparkSession) -> str | None:
     return next(str(name) for name, own in interfaces if any(a.address == "127.0.0.1" for a in own))
 
 
-def task_slots(spark: SparkSession) -> int | None:
-    """How many tasks can run at once; None where executors come and go on demand."""
-    context: Any = spark.sparkContext
-    if context.getConf().get("spark.dynamicAllocation.enabled", "false").lower() == "true":
-        return None
-    core = context._jsc.sc()
-    return int(core.maxNumConcurrentTasks(core.resourceProfileManager().defaultResourceProfile()))
-
-
 def _local_defaults() -> dict[str, str]:
     """Spark's and Delta's own defaults suit a cluster, and triple the time of a small job."""
     cores = str(usable_cores())

@@ -204,14 +204,16 @@ class TrainSettings(Section):
     models: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = Field(
         default=("cox", "dnn", "deepsurv", "cure", "boosted", "deephit"), description="Which to fit"
     )
-    workers: PositiveInt = Field(default=1, description="Above 1, one Spark task each")
-    backend: Literal["horovod", "torch"] = Field(
-        default="horovod", description="Or `torch`, through Spark's `TorchDistributor`"
+    workers: PositiveInt | None = Field(
+        default=None,
+        description="One Spark task each. On a cluster the default is one for every 250,000 "
+        "training patents, up to 8 and to the executors' task slots. In local mode it is one, "
+        "which trains in the driver",
     )
-    shared_memory: bool = Field(
-        default=True,
-        description="Horovod's ranks on one machine add up their gradients in memory, and one of "
-        "them sends the sum; with `false`, each sends its own",
+    backend: Literal["horovod", "torch"] = Field(
+        default="horovod",
+        description="Or `torch`, through Spark's `TorchDistributor`, which dynamic allocation "
+        "rules out",
     )
     seed: Annotated[int, Field(ge=0, lt=2**32)] = Field(
         default=42, description="Of weights, batches and trees"

@@ -14,10 +14,11 @@ from patent_spark.licensing.models.hazards import BoostedHazards
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.platform.arrays import pack_vectors
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
+from training.distributed.launch import Workers
 from training.licensing.levelling import level_of
 from training.licensing.models.deephit import SpellLikelihood
 from training.licensing.spells import at_landmarks
-from training.licensing.worker import fit_model
+from training.licensing.worker import TrainingTask
 
 AGES = np.array([0, 400, 1100, 2000, 3300, 5000])
 RATE, DECAY_DAYS = 1e-4, 2000
@@ -127,16 +128,13 @@ def test_interval_rates_add_up_and_the_last_goes_on():
     assert hazards == pytest.approx([0, 0.1, 0.3, 1.3, 1.7])
 
 
-@pytest.mark.parametrize(("name", "workers"), [("deephit", 1), ("boosted", 1), ("boosted", 2)])
-def test_the_true_probabilities_are_recovered_at_every_age(table, name, workers, tmp_path, request):
-    def features():
-        return table.read(request.getfixturevalue("spark"))
-
-    fitting = fitting_on(
-        table, "train.max_epochs=15", f"train.workers={workers}", features=features
-    )
-    fit_model(fitting, name).to(torch.device("cpu")).save(tmp_path)
-    model = FittedModel.load(tmp_path).to(fitting.device)
+@pytest.mark.parametrize(("name", "workers"), [("deephit", 1), ("boosted", 2)])
+def test_the_true_probabilities_are_recovered_at_every_age(spark, workspace, table, name, workers):
+    fitting, folder = fitting_on(table, "train.max_epochs=15"), workspace.root / name
+    files = (fitting.train.files, fitting.validation.files)
+    task = TrainingTask(fitting.settings, SHAPE, *files, {name: folder})
+    task.run(Workers(workspace, "horovod", workers), lambda: table.read(spark))
+    model = FittedModel.load(folder).to(fitting.device)
     fresh, appetite = feature_rows(3000, "test", 5), np.random.default_rng(6).normal(size=3000)
     for age in AGES[: len(AGE_BANDS) - 2]:
         inputs = Inputs.from_arrow(fresh, SHAPE, history_at(appetite, np.array([age]))[:, 0].copy())

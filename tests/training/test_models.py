@@ -13,6 +13,7 @@ from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.licensing.models.networks import Dropout, Linear, Tower
 from patent_spark.settings import load_settings
 from tests.support import SHAPE, feature_rows, fitting_on, write_features
+from training.licensing import batch_cache
 from training.licensing.loop import Schedule
 from training.licensing.models import cox
 from training.licensing.optimiser import TeamAdam
@@ -38,10 +39,12 @@ def design_matrix(rows, top):
 
 
 @pytest.mark.parametrize("ties", ["breslow", "efron"])
-@pytest.mark.parametrize("how", ["in memory", "streamed", "scikit-survival"])
+@pytest.mark.parametrize("how", ["in memory", "on disk", "streamed", "scikit-survival"])
 def test_cox_coefficients_match_scikit_survival_on_tied_data(table, ties, how, monkeypatch):
     if how == "streamed":
-        monkeypatch.setattr(cox, "MEMORY_BYTES", 0)
+        monkeypatch.setattr(cox, "CACHE_BYTES", 0)
+    if how == "on disk":
+        monkeypatch.setattr(batch_cache, "MEMORY_BYTES", 0)
     solver = how if how == "scikit-survival" else "lbfgs"
     settings = (
         "cox.penalty=0.1",

@@ -1,7 +1,5 @@
 """Real ranks on Spark. A launch takes seconds, so each one checks several things."""
 
-from contextlib import ExitStack
-
 import numpy as np
 import psutil
 import pytest
@@ -11,8 +9,7 @@ from patent_spark.errors import UserError
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.settings.sections import TrainSettings
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
-from training.distributed import horovod_backend, shared_memory
-from training.distributed.launch import run_on_workers
+from training.distributed.launch import Workers
 from training.distributed.team import Team
 from training.licensing.objectives import CoxObjective
 from training.licensing.optimiser import TeamAdam
@@ -56,20 +53,12 @@ def make_work(path, driver_pid):
 
 
 @pytest.mark.parametrize(
-    ("backend", "sharing", "carrier"),
-    [
-        ("horovod", True, "SharedMemoryTeam"),
-        ("horovod", False, "HorovodTeam"),
-        ("torch", True, "TorchTeam"),
-    ],
+    ("backend", "carrier"), [("horovod", "HorovodTeam"), ("torch", "TorchTeam")]
 )
-def test_two_workers_fit_the_same_models_as_one(
-    spark, workspace, tmp_path, backend, sharing, carrier
-):
+def test_two_workers_fit_the_same_models_as_one(spark, workspace, tmp_path, backend, carrier):
     work, held_out = make_work(tmp_path / "features", psutil.Process().pid)
     one = work(Team())
-    settings = TrainSettings(workers=2, backend=backend, shared_memory=sharing)
-    two = run_on_workers(workspace, settings, work)
+    two = Workers(workspace, backend, count=2).run(work)
 
     assert two["team"] == (carrier, 2)
     assert two["validation_days"].tolist() == sorted(held_out["duration_days"].to_pylist())
@@ -84,38 +73,11 @@ def test_two_workers_fit_the_same_models_as_one(
         assert two["listening_on"] == {"127.0.0.1"}
 
 
-def test_sums_and_gathers_span_machines_with_unequal_numbers_of_ranks():
-    import horovod
-
-    def values(rank):
-        rng = np.random.default_rng(rank)
-        return rng.integers(-999, 999, 5001).astype(np.float32), rng.normal(size=(2 * rank, 3))
-
-    def work():
-        shared_memory.SLOT_BYTES = 4096  # so that the sum takes several pieces
-        team = horovod_backend.join_team(shared_memory=True)
-        summed, gathered = values(team.rank)
-        total = team.sum_(torch.from_numpy(summed)).numpy()
-        nothing = team.gather_array(gathered[:0])
-        return team.local_rank, total, team.gather_array(gathered), nothing.shape
-
-    with ExitStack() as stack:
-        horovod_backend.listen_on_loopback(stack)
-        # Horovod takes two names of this machine for two machines.
-        ranks = horovod.run(
-            work,
-            num_proc=3,
-            hosts="localhost:2,127.0.0.1:1",
-            use_gloo=True,
-            network_interfaces=["lo"],
-        )
-    summed, gathered = zip(*map(values, range(3)), strict=True)
-    assert [rank[0] for rank in ranks] == [0, 1, 0]
-    for _, total, joined, empty_shape in ranks:
-        assert (total == sum(summed)).all() and (joined == np.concatenate(gathered)).all()
-        assert empty_shape == (0, 3)
-
-
 def test_more_workers_than_slots_is_an_error(spark, workspace):
-    with pytest.raises(UserError, match=r"train\.workers=999, but Spark can run only \d+ tasks"):
-        run_on_workers(workspace, TrainSettings(workers=999), lambda team: None)
+    with pytest.raises(UserError, match=r"needs 999 workers, but Spark can run only \d+ tasks"):
+        Workers.of(workspace, TrainSettings(workers=999), training_patents=1000)
+
+
+def test_local_mode_trains_in_the_driver_however_large_the_data(spark, workspace):
+    workers = Workers.of(workspace, TrainSettings(), training_patents=10**7)
+    assert workers.run(lambda team: psutil.Process().pid) == psutil.Process().pid

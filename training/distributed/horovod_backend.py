@@ -1,20 +1,20 @@
 """The only module that imports Horovod: one rank in each of several Spark tasks."""
 
+import importlib
 import os
+import socket
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TextIO, TypeVar
-from unittest.mock import patch
 
+import psutil
 import torch
 
 from patent_spark.errors import UserError
-from patent_spark.platform.spark import loopback_interface
-from patent_spark.settings.sections import TrainSettings
-from training.distributed.shared_memory import SharedMemoryTeam
+from patent_spark.platform.spark import is_local, loopback_interface
 from training.distributed.team import WAIT_SECONDS, Team
 
 if TYPE_CHECKING:
@@ -27,24 +27,27 @@ RANK_ENVIRONMENT = {
     "HOROVOD_CYCLE_TIME": "1",  # milliseconds between looks for work
     "HOROVOD_GLOO_TIMEOUT_SECONDS": str(WAIT_SECONDS),
 }
-# Each look takes a core from the ranks, and on one machine there is little to find.
-ONE_MACHINE_ENVIRONMENT = {"HOROVOD_CYCLE_TIME": "200"}
 
 
 class HorovodTeam(Team):
-    """Horovod's collectives over Gloo, among all ranks or a set of them."""
+    """Horovod's collectives over Gloo."""
 
-    def __init__(self, hvd: ModuleType, members: Any) -> None:
-        self._hvd, self._members = hvd, members
-        self.rank, self.size, self.local_rank = members.rank(), members.size(), hvd.local_rank()
+    in_driver = False
+
+    def __init__(self) -> None:
+        import horovod.torch as hvd
+
+        hvd.init()
+        self._hvd = hvd
+        self.rank, self.size, self.local_rank = hvd.rank(), hvd.size(), hvd.local_rank()
 
     def _sum(self, tensor: torch.Tensor) -> None:
         # A name that Horovod has seen before skips a round of negotiation.
-        name, hvd = f"{tensor.dtype}{list(tensor.shape)}", self._hvd
-        self._wait(hvd.allreduce_async_(tensor, op=hvd.Sum, name=name, process_set=self._members))
+        name = f"{tensor.dtype}{list(tensor.shape)}"
+        self._wait(self._hvd.allreduce_async_(tensor, op=self._hvd.Sum, name=name))
 
     def _gather(self, tensor: torch.Tensor) -> torch.Tensor:
-        return self._wait(self._hvd.allgather_async(tensor, process_set=self._members))
+        return self._wait(self._hvd.allgather_async(tensor))
 
     def _wait(self, handle: int) -> torch.Tensor:
         """Horovod's own wait spins, and takes the core from the thread that does the work."""
@@ -54,68 +57,69 @@ class HorovodTeam(Team):
         return result
 
 
-def join_team(shared_memory: bool) -> Team:
-    """This rank's team. With `shared_memory`, only one rank of each machine uses the network."""
-    import horovod.torch as hvd
-
-    size, here, across = (int(os.environ[f"HOROVOD_{n}SIZE"]) for n in ("", "LOCAL_", "CROSS_"))
-    sharing = shared_memory and across < size
-    two_stages = sharing and here < size
-    hvd.init(process_sets="dynamic" if two_stages else None)  # which slows every collective
-    everyone, between = HorovodTeam(hvd, hvd.global_process_set), Team()
-    if not sharing:
-        return everyone
-    if two_stages:
-        local_ranks = everyone.gather(torch.tensor([hvd.local_rank()]))
-        leaders = hvd.add_process_set((local_ranks == 0).nonzero().ravel().tolist())
-        between = HorovodTeam(hvd, leaders) if leaders.included() else between
-    return SharedMemoryTeam(everyone, here, between)
-
-
-def check_installed() -> None:
-    """Horovod has no wheel, so an installation lacks it until it is built."""
+def check_usable(spark: "SparkSession | None") -> None:
+    """Horovod has no wheel, so an environment lacks it until it is built."""
     if find_spec("horovod") is None:
         raise UserError(
-            "train.workers above 1 needs Horovod. Run `patent-spark install-horovod` once, or "
-            "use --set train.backend=torch."
+            "Training on a cluster, or with train.workers above 1, needs Horovod. Run "
+            "`patent-spark install-horovod` once, or use --set train.backend=torch."
         )
+    if spark and not is_local(spark):
+        task = spark.sparkContext.parallelize(["horovod"], 1)
+        if task.map(lambda name: find_spec(name) is None).collect()[0]:
+            raise UserError(
+                "The executors' Python has no Horovod. Ship an environment in which "
+                "`patent-spark install-horovod` has run, or use --set train.backend=torch."
+            )
 
 
 def launch(
-    spark: "SparkSession",
-    work: Callable[[Team], T],
-    settings: TrainSettings,
-    log: TextIO,
-    output: TextIO,
-) -> list[T]:
-    """What `work` returned on each rank. Ranks print to `output`; their errors go to `log`."""
+    spark: "SparkSession", work: Callable[[Team], T], workers: int, log: TextIO, output: TextIO
+) -> T:
+    """What `work` returned on rank 0. Ranks print to `output`; their errors go to `log`."""
     import horovod.spark
 
-    loopback = loopback_interface(spark)
-    environment = RANK_ENVIRONMENT
-    if loopback and settings.shared_memory:
-        environment = environment | ONE_MACHINE_ENVIRONMENT
     with ExitStack() as stack:
         stack.enter_context(redirect_stdout(log))
         stack.enter_context(redirect_stderr(log))
         by_lines = SimpleNamespace(copyfileobj=_copy_by_lines)
-        stack.enter_context(patch("horovod.runner.common.util.network.shutil", by_lines))
-        if loopback:
-            listen_on_loopback(stack)
-            stack.enter_context(patch("horovod.spark.runner._make_mapper", _loopback_mapper))
+        _replace(stack, "horovod.runner.common.util.network", "shutil", by_lines)
+        if loopback_interface(spark):
+            _listen_on_loopback(stack)
+            _replace(stack, "horovod.spark.runner", "_make_mapper", _loopback_mapper)
         results: list[T] = horovod.spark.run(
-            lambda: work(join_team(settings.shared_memory)),
-            num_proc=settings.workers,
+            lambda: work(HorovodTeam()),
+            num_proc=workers,
             use_gloo=True,
-            nics={loopback} if loopback else None,
-            env={key: os.environ.get(key, value) for key, value in environment.items()},
+            nics=_driver_interfaces(spark) or None,
+            env={key: os.environ.get(key, value) for key, value in RANK_ENVIRONMENT.items()},
             executable=spark.sparkContext.pythonExec,
             start_timeout=START_TIMEOUT_SECONDS,
             stdout=output,
             stderr=log,
             verbose=0,
         )
-    return results
+    return results[0]
+
+
+def _driver_interfaces(spark: "SparkSession") -> set[str]:
+    """The network interface by which executors reach the driver.
+
+    Left to itself, Horovod takes any that joins the ranks. If they share a host that may be
+    loopback, where they would look for a driver that is on another.
+    """
+    conf = spark.sparkContext.getConf()
+    hosts = (conf.get(f"spark.driver.{key}") for key in ("host", "bindAddress"))
+    addresses = {socket.gethostbyname(host) for host in hosts if host}
+    interfaces = psutil.net_if_addrs().items()
+    return {name for name, own in interfaces if any(a.address in addresses for a in own)}
+
+
+def _replace(stack: ExitStack, module_name: str, name: str, value: object) -> None:
+    """Change a part of Horovod for which it has no option, until `stack` closes."""
+    module = importlib.import_module(module_name)
+    stack.callback(setattr, module, name, getattr(module, name))
+    setattr(module, name, value)
 
 
 def _copy_by_lines(ranks_output: Any, target: TextIO) -> None:
@@ -124,7 +128,7 @@ def _copy_by_lines(ranks_output: Any, target: TextIO) -> None:
         target.write(line.decode(errors="replace"))
 
 
-def listen_on_loopback(stack: ExitStack) -> None:
+def _listen_on_loopback(stack: ExitStack) -> None:
     """Horovod binds its services to every interface, whichever it was told to use."""
 
     def find_port(make_server: Callable[[tuple[str, int]], Any]) -> tuple[Any, int]:
@@ -132,7 +136,7 @@ def listen_on_loopback(stack: ExitStack) -> None:
         return server, server.server_address[1]
 
     for module in ("horovod.runner.common.util.network", "horovod.runner.http.http_server"):
-        stack.enter_context(patch(f"{module}.find_port", find_port))
+        _replace(stack, module, "find_port", find_port)
 
 
 def _loopback_mapper(driver_addresses: Any, settings: Any, *modes: bool) -> Callable[..., Any]:
@@ -143,7 +147,7 @@ def _loopback_mapper(driver_addresses: Any, settings: Any, *modes: bool) -> Call
         from horovod.spark.runner import _task_fn
 
         with ExitStack() as stack:
-            listen_on_loopback(stack)
+            _listen_on_loopback(stack)
             yield _task_fn(index, driver_addresses, key, settings, *modes)
 
     return task

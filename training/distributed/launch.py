@@ -1,80 +1,97 @@
-"""Runs a function on `train.workers` workers, and brings back its result, progress and errors."""
+"""Runs a function on the training workers, and brings back its result, progress and errors."""
 
 import importlib
 import io
 import sys
-import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
-from typing import TextIO, TypeVar
+from typing import Self, TextIO, TypeVar
 
 import torch
-from pyspark.sql import SparkSession
 
 from patent_spark.errors import UserError, without_secrets
-from patent_spark.platform.console import progress, step
-from patent_spark.platform.spark import is_local, task_slots, usable_cores
+from patent_spark.platform.console import is_submitted, progress, step
+from patent_spark.platform.spark import is_local, usable_cores
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
 from training.distributed.team import Team
+from training.distributed.workers import require_slots, worker_count
 
 T = TypeVar("T")
-EXECUTOR_WAIT_SECONDS = 30  # for executors that are still starting
 PROGRESS_MARK = "patent-spark progress:"
 
 
-def backend(settings: TrainSettings) -> ModuleType:
-    """The module that carries the collectives, checked to be usable."""
-    module = importlib.import_module(f"training.distributed.{settings.backend}_backend")
-    if settings.workers > 1:
-        module.check_installed()
-    return module
+@dataclass(frozen=True)
+class Workers:
+    """`count` Spark tasks that train together. In local mode, a single worker is this process."""
+
+    workspace: Workspace
+    backend: str
+    count: int
+
+    @classmethod
+    def of(cls, workspace: Workspace, settings: TrainSettings, training_patents: int) -> Self:
+        """As many as the settings ask for, or else as suit the cluster and the data."""
+        spark = workspace.spark
+        count = worker_count(spark, settings.workers, training_patents)
+        if count > 1 or not is_local(spark):
+            _backend(settings.backend).check_usable(spark)
+        return cls(workspace, settings.backend, count)
+
+    def run(self, work: Callable[[Team], T]) -> T:
+        """Call `work` on every worker, and return rank 0's result."""
+        spark = self.workspace.spark
+        if self.count == 1 and is_local(spark):
+            return work(Team())
+        threads = max(1, usable_cores() // self.count) if is_local(spark) else None
+        rank = partial(_on_rank, work, threads)
+        title = f"Training on {self.count} worker{'s' if self.count > 1 else ''}"
+        with self.reserved(), self.workspace.log_file.open("a") as log, step(title):
+            output = _ProgressFilter(log, sys.stderr)
+            result: T | UserError = _backend(self.backend).launch(
+                spark, rank, self.count, log, output
+            )
+        if isinstance(result, UserError):
+            raise result
+        return result
+
+    @contextmanager
+    def reserved(self) -> Iterator[None]:
+        """For a block that starts `count` tasks which must run at once, and fail together."""
+        require_slots(self.workspace.spark, self.count)
+        try:
+            yield
+        except Exception as error:
+            with self.workspace.log_file.open("a") as log:
+                log.write(without_secrets(traceback.format_exc()))
+            raise UserError(
+                f"A training worker failed; the cause is in {self.workspace.log_file}. Run the "
+                "same command again to go on from the last checkpoint."
+            ) from error
+
+
+def check_backend(workspace: Workspace, settings: TrainSettings) -> None:
+    """Refuse a backend that cannot run, as far as that shows without starting a JVM."""
+    if is_submitted() and not is_local(workspace.spark):
+        _backend(settings.backend).check_usable(workspace.spark)
+    elif settings.workers not in (None, 1):
+        _backend(settings.backend).check_usable(None)
 
 
 def report(team: Team, message: str) -> None:
     """Show a line of progress in the driver's terminal, once."""
-    if team.size == 1:
+    if team.in_driver:
         progress(message)
     elif team.rank == 0:
         print(f"{PROGRESS_MARK}{message}", flush=True)
 
 
-def run_on_workers(workspace: Workspace, settings: TrainSettings, work: Callable[[Team], T]) -> T:
-    """Rank 0's result. One worker is this process, and needs no Spark."""
-    if settings.workers == 1:
-        return work(Team())
-    spark = workspace.spark
-    wait_for_slots(spark, settings.workers)
-    local = is_local(spark)
-    threads = max(1, usable_cores() // settings.workers) if local else None
-    with workspace.log_file.open("a") as log, step(f"Training on {settings.workers} workers"):
-        output = _ProgressFilter(log, sys.stderr)
-        try:
-            rank = partial(_on_rank, work, threads)
-            result: T | UserError = backend(settings).launch(spark, rank, settings, log, output)[0]
-        except Exception as error:
-            log.write(without_secrets(traceback.format_exc()))
-            raise UserError(
-                f"A training worker failed; the cause is in {workspace.log_file}. Run the same "
-                "command again to go on from the last checkpoint."
-            ) from error
-    if isinstance(result, UserError):
-        raise result
-    return result
-
-
-def wait_for_slots(spark: SparkSession, workers: int) -> None:
-    """Ranks wait for each other, so one that Spark cannot place would hold the rest for ever."""
-    deadline = time.monotonic() + (0 if is_local(spark) else EXECUTOR_WAIT_SECONDS)
-    while (slots := task_slots(spark)) is not None and slots < workers:
-        if time.monotonic() >= deadline:
-            raise UserError(
-                f"train.workers={workers}, but Spark can run only {slots} tasks at once. "
-                "Lower train.workers, or give Spark more executors or cores."
-            )
-        time.sleep(0.5)
+def _backend(name: str) -> ModuleType:
+    return importlib.import_module(f"training.distributed.{name}_backend")
 
 
 def _on_rank(work: Callable[[Team], T], threads: int | None, team: Team) -> T | UserError:

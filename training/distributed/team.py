@@ -12,6 +12,7 @@ class Team:
     rank = 0
     size = 1
     local_rank = 0
+    in_driver = True
 
     def sum_(self, tensor: torch.Tensor) -> torch.Tensor:
         """Replace a contiguous tensor by its sum over all workers."""

@@ -5,14 +5,15 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import TYPE_CHECKING, TextIO, TypeVar, cast
 
 import torch
 import torch.distributed as dist
 
+from patent_spark.errors import UserError
 from patent_spark.platform.spark import loopback_interface
-from patent_spark.settings.sections import TrainSettings
 from training.distributed.team import WAIT_SECONDS, Team
+from training.distributed.workers import allocates_dynamically
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -23,6 +24,8 @@ T = TypeVar("T")
 class TorchTeam(Team):
     """torch's collectives over Gloo."""
 
+    in_driver = False
+
     def __init__(self) -> None:
         dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=WAIT_SECONDS))
         self.rank, self.size = dist.get_rank(), dist.get_world_size()
@@ -32,17 +35,23 @@ class TorchTeam(Team):
         dist.all_reduce(tensor)
 
 
-def check_installed() -> None:
-    """torch is always there."""
+def check_usable(spark: "SparkSession | None") -> None:
+    """`TorchDistributor` runs in barrier mode."""
+    if spark and allocates_dynamically(spark):
+        raise UserError(
+            "train.backend=torch needs Spark's barrier mode, which Spark refuses under dynamic "
+            "allocation. Use --set train.backend=horovod, or submit with "
+            "--conf spark.dynamicAllocation.enabled=false."
+        )
 
 
 def launch(
     spark: "SparkSession",
     work: Callable[[Team], T],
-    settings: TrainSettings,
+    workers: int,
     log: TextIO,
     output: TextIO,
-) -> list[T]:
+) -> T:
     """What `work` returned on rank 0. Ranks print to `output`; Spark's messages go to `log`."""
     from pyspark.ml.torch.distributor import TorchDistributor
 
@@ -55,7 +64,6 @@ def launch(
         return work(TorchTeam())
 
     with redirect_stdout(output), redirect_stderr(log):
-        distributor = TorchDistributor(settings.workers, local_mode=False, use_gpu=use_gpu)
+        distributor = TorchDistributor(workers, local_mode=False, use_gpu=use_gpu)
         distributor.logger.setLevel(logging.WARNING)
-        result: Any = distributor.run(rank)
-    return [result]
+        return cast(T, distributor.run(rank))

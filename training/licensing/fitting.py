@@ -15,7 +15,7 @@ from patent_spark.settings import Settings
 from training.distributed.launch import report
 from training.distributed.team import Team
 from training.licensing.data import Reading, Split
-from training.licensing.levelling import Newcomers
+from training.licensing.origin_sample import OriginSample
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -31,7 +31,7 @@ class Fitting:
     train: Split
     validation: Split
     features: Callable[[], "DataFrame"] | None = None  # for a model that is fitted `ON_SPARK`
-    newcomers: Newcomers | None = None  # for one that `LOOKS_BACK`
+    origin_sample: OriginSample | None = None  # for one that `LOOKS_BACK`
     checkpoints: Path | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
 

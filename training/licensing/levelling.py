@@ -5,43 +5,16 @@ But as records pile up and the corpus ages, they lift the average patent more an
 needs no labels, so it is measured up to the records' end, and taken out.
 """
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
-from patent_spark.licensing.features.featuriser import INPUT_COLUMNS
 from patent_spark.licensing.history.layout import FEATURES
-from patent_spark.licensing.history.stage import worker_history
 from patent_spark.licensing.models.fitted import FittedModel, Level
 from patent_spark.licensing.models.inputs import Inputs
-from patent_spark.platform.tables import Table
 
-SAMPLE_PATENTS, GROUP_PATENTS = 150_000, 5_000
+GROUP_PATENTS = 5_000
 FROM_RECORDS = slice(FEATURES.index("inventors"))  # the others are on the patent's face
-
-
-@dataclass(frozen=True)
-class Newcomers:
-    """Where to find patents of every year, each as on its first day."""
-
-    features: Table
-    version: int
-    patents: int
-    history: Path
-    origin: str
-    training_end: int  # the day on which the training labels are censored
-
-    def inputs(self, model: FittedModel) -> Inputs:
-        """A sample, in order of that day."""
-        history, day = worker_history(self.history), f"{self.origin}_date"
-        rows = self.features.query(
-            f"SELECT patent_id, filing_date, grant_date, {', '.join(INPUT_COLUMNS)} FROM t "
-            f"WHERE shuffle_key < {2**32 * SAMPLE_PATENTS // self.patents} "
-            f"AND {day} <= '{np.datetime64(int(history.until), 'D')}' ORDER BY {day}, patent_id",
-            self.version,
-        )
-        return model.inputs(rows, history, self.origin)
 
 
 def level_of(model: FittedModel, newcomers: Inputs) -> Level:

@@ -80,15 +80,15 @@ def fit_scales(fitting: Fitting, network: HistoryNetwork) -> None:
 def calibrated(fitting: Fitting, network: HistoryNetwork) -> FittedModel:
     """The model of a trained network, with a level for each day and a baseline to match."""
     model = FittedModel(fitting.shape, [network], Intervals.between_horizons())
-    if fitting.newcomers:
-        model = replace(model, level=level_of(model, fitting.newcomers.inputs(model)))
+    if fitting.origin_sample:
+        model = replace(model, level=level_of(model, fitting.origin_sample.inputs(fitting.shape)))
     fit_baseline(fitting, network, model.level)
     return model
 
 
 def fit_baseline(fitting: Fitting, network: HistoryNetwork, level: Level) -> None:
     """Shift each age and interval until the network expects the events that were seen there."""
-    end = fitting.newcomers.training_end if fitting.newcomers else 0
+    end = fitting.origin_sample.training_end if fitting.origin_sample else 0
     sums = np.zeros((2, len(AGE_BANDS), INTERVALS))
     for inputs, spells in fitting.read_as(AT_LANDMARKS).train.chunks(SAMPLE_RATIO):
         shift = level.on(end - spells.days_to_end)[:, None]

@@ -1,7 +1,7 @@
 """Fits the models of a study, and records it in MLflow."""
 
 import json
-from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
@@ -9,15 +9,17 @@ from patent_spark.licensing.labels.funnel import require_enough_events
 from patent_spark.licensing.labels.timeline import Timeline
 from patent_spark.licensing.study import Study, model_folder
 from patent_spark.platform.arrays import day_number
+from patent_spark.platform.console import step
 from patent_spark.platform.files import is_finished
 from patent_spark.platform.lineage import pin, recipe
+from patent_spark.platform.storage import remove_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
-from training.licensing.models import fits_on_spark, looks_back
+from training.licensing.models import looks_back
 from training.tracking import Tracker, tracking
 
 if TYPE_CHECKING:
-    from training.licensing.levelling import Newcomers
+    from training.licensing.origin_sample import OriginSample
 
 TRAINED_ON = ("patents", "conveyances", "survival", "features")
 SECTIONS = ("train", "network", "cox", "dnn", "cure", "boosted")
@@ -52,9 +54,8 @@ def training_summary(workspace: Workspace, stamp: dict[str, Any], name: str) -> 
 
 
 def _fit_missing_models(workspace: Workspace, settings: Settings, stamp: dict[str, Any]) -> None:
-    from training.distributed.launch import run_on_workers, wait_for_slots
-    from training.distributed.team import Team
-    from training.licensing.worker import Assignment
+    from training.distributed.launch import Workers
+    from training.licensing.worker import TrainingTask
     from training.streaming.plan import split_files
 
     folders = {name: model_folder(workspace, stamp, name) for name in settings.train.models}
@@ -64,24 +65,30 @@ def _fit_missing_models(workspace: Workspace, settings: Settings, stamp: dict[st
     shape = Featuriser.load(featuriser_file(workspace, stamp["featuriser"])).shape
     table, version = workspace.table("features"), stamp["features_version"]
     train, validation = (split_files(table, version, name) for name in ("train", "validation"))
-    newcomers = _newcomers(workspace, settings, stamp) if any(map(looks_back, missing)) else None
-    assign = partial(Assignment, settings, shape, train, validation, newcomers=newcomers)
-    on_spark = {name: folder for name, folder in missing.items() if fits_on_spark(name)}
-    if on_ranks := {name: folder for name, folder in missing.items() if name not in on_spark}:
-        run_on_workers(workspace, settings.train, assign(on_ranks))
-    if on_spark:
-        wait_for_slots(workspace.spark, settings.train.workers)
-        assign(on_spark, lambda: table.read(workspace.spark, version))(Team())
+    sample_folder = model_folder(workspace, stamp, "origin-sample")
+    sample = None
+    if any(map(looks_back, missing)):
+        sample = _write_origin_sample(workspace, settings, stamp, sample_folder)
+    # The default count stays out of the stamp: a rerun on other executors must find this work.
+    workers = Workers.of(workspace, settings.train, len(train.events) + len(train.censored))
+    task = TrainingTask(settings, shape, train, validation, missing, sample)
+    task.run(workers, lambda: table.read(workspace.spark, version))
+    remove_folder(sample_folder)
 
 
-def _newcomers(workspace: Workspace, settings: Settings, stamp: dict[str, Any]) -> "Newcomers":
+def _write_origin_sample(
+    workspace: Workspace, settings: Settings, stamp: dict[str, Any], folder: Path
+) -> "OriginSample":
     from patent_spark.licensing.history.stage import current_history
-    from training.licensing.levelling import Newcomers
+    from training.licensing.origin_sample import OriginSample, sample_at_origin, write_in_order
 
-    table, version = workspace.table("features"), stamp["features_version"]
     history, used, facts = current_history(workspace, settings), stamp["settings"], stamp["facts"]
-    end = day_number(Timeline.stored(facts).training_end(used["split.point_in_time"]))
-    return Newcomers(table, version, facts["patents"], history, used["label.origin"], end)
+    features = workspace.table("features").read(workspace.spark, stamp["features_version"])
+    timeline, origin = Timeline.stored(facts), used["label.origin"]
+    with step("Sampling patents of every year"):
+        sample = sample_at_origin(features, facts["patents"], history, origin, timeline.data_end)
+        file = write_in_order(sample, folder)
+    return OriginSample(file, day_number(timeline.training_end(used["split.point_in_time"])))
 
 
 def _record(
@@ -93,7 +100,8 @@ def _record(
     models = {}
     for name in used["train.models"]:
         summary = training_summary(workspace, stamp, name)
-        run_id = tracker.start_run(name, used | dates | {"model": name}, tables, simulated, parent)
+        own = {"model": name, "train.workers": summary.pop("workers")}
+        run_id = tracker.start_run(name, used | dates | own, tables, simulated, parent)
         values = [
             # `dnn_3y` logs `3y_train_loss`; a model in one part logs `train_loss`.
             (f"{entry['part'].removeprefix(name)}_{key}".lstrip("_"), value, entry["step"])

@@ -23,7 +23,12 @@ def model_module(name: str) -> ModuleType:
 
 
 def fits_on_spark(name: str) -> bool:
-    """Such a model is fitted from the driver, and starts Spark tasks of its own."""
+    """In place of `fit`, such a model has three steps.
+
+    `start(fitting)` gives a network on the workers, `fit_on_spark(fitting, network, workers)`
+    improves it through Spark tasks of its own, and `finish(fitting, network)` gives the model on
+    the workers again.
+    """
     return getattr(model_module(name), "ON_SPARK", False)
 
 

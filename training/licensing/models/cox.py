@@ -10,6 +10,7 @@ from scipy.optimize import OptimizeResult, minimize
 from patent_spark.errors import UserError
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.networks import Linear
+from training.licensing.batch_cache import BatchCache
 from training.licensing.calibration import proportional_hazards
 from training.licensing.data import Batch, joined_labels
 from training.licensing.fitting import Fitting
@@ -19,7 +20,8 @@ PENALTIES = (3000.0, 1000.0, 300.0, 100.0, 30.0, 10.0, 3.0, 1.0)
 SAMPLE_RATIO = 8  # censored rows an event, for the curvature and for choosing the penalty
 SEARCH_TOLERANCE = 1e-4
 ROUGH_ITERATIONS = 6  # on the sample, to get near enough for a better Hessian
-MEMORY_BYTES = 2 << 30  # a worker keeps its rows if they fit, and otherwise streams each pass
+CACHE_BYTES = 2 << 30  # a worker caches its rows if they fit, and otherwise streams each pass
+DESIGN_BYTES = 2 << 30  # of the matrix that scikit-survival is given
 
 Rows = Callable[[], Iterable[Batch]]
 
@@ -40,7 +42,7 @@ def fit(fitting: Fitting) -> FittedModel:
 
 def fit_on_sample(fitting: Fitting, network: Linear, part: str) -> tuple["Solver", float]:
     """Bring `network` near the optimum, and return its solver and the penalty."""
-    sample = list(fitting.train.chunks(SAMPLE_RATIO))
+    sample = BatchCache(fitting.train.chunks(SAMPLE_RATIO))
     solver = Solver(fitting, network, sample)
     penalty = fitting.settings.cox.penalty or _best_penalty(fitting, solver, part)
     solver.solve(lambda: sample, penalty, SEARCH_TOLERANCE, ROUGH_ITERATIONS)
@@ -50,7 +52,7 @@ def fit_on_sample(fitting: Fitting, network: Linear, part: str) -> tuple["Solver
 class Solver:
     """L-BFGS in coordinates that an estimate of the Hessian makes round, so few passes suffice."""
 
-    def __init__(self, fitting: Fitting, network: Linear, sample: list[Batch]) -> None:
+    def __init__(self, fitting: Fitting, network: Linear, sample: BatchCache) -> None:
         self._fitting, self._network, self.sample = fitting, network, sample
         self.update_hessian(observed_share=0.5)
 
@@ -134,7 +136,7 @@ class Solver:
 
 def _best_penalty(fitting: Fitting, solver: Solver, part: str) -> float:
     """Relax the penalty for as long as the validation patents are better fitted."""
-    held_out = list(fitting.validation.chunks(3 * SAMPLE_RATIO))
+    held_out = BatchCache(fitting.validation.chunks(3 * SAMPLE_RATIO))
     losses: dict[float, float] = {}
     for step, penalty in enumerate(PENALTIES, start=1):
         solver.solve(
@@ -150,9 +152,9 @@ def _best_penalty(fitting: Fitting, solver: Solver, part: str) -> float:
 
 def _all_rows(fitting: Fitting) -> Rows:
     row_bytes = 2 * fitting.shape.text + 100
-    if len(fitting.train.labels.event) * row_bytes > MEMORY_BYTES * fitting.team.size:
+    if len(fitting.train.labels.event) * row_bytes > CACHE_BYTES * fitting.team.size:
         return fitting.train.chunks
-    kept = list(fitting.train.chunks())
+    kept = BatchCache(fitting.train.chunks())
     return lambda: kept
 
 
@@ -161,10 +163,10 @@ def _fit_in_memory(fitting: Fitting, network: Linear, penalty: float) -> None:
     from sksurv.util import Surv
 
     labels, settings = fitting.train.labels, fitting.settings.cox
-    if 8 * len(labels.event) * len(network.coefficients) > MEMORY_BYTES:
+    if 8 * len(labels.event) * len(network.coefficients) > DESIGN_BYTES:
         raise UserError(
             f"cox.solver=scikit-survival holds all {len(labels.event):,} training rows in memory, "
-            f"which would take over {MEMORY_BYTES >> 30} GiB. Use cox.solver=lbfgs."
+            f"which would take over {DESIGN_BYTES >> 30} GiB. Use cox.solver=lbfgs."
         )
     own = torch.cat([network.design(inputs) for inputs, _ in fitting.train.chunks()])
     model = CoxPHSurvivalAnalysis(
