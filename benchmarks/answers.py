@@ -22,7 +22,7 @@ def measure(workspace: Workspace) -> None:
     licensed = np.unique(deals.patent[deals.is_event])
     patents = rng.choice(np.setdiff1d(np.arange(len(keys)), licensed), QUERIES, replace=False)
     seconds, found = zip(*(timed(answers.patent, str(keys[p])) for p in patents), strict=True)
-    pool, vectors = (answers.queries(some).vectors for some in (licensed, patents))
+    pool, vectors = (answers.market.queries(some).vectors for some in (licensed, patents))
     exact = [
         timed(lambda v: np.argpartition(-(pool @ v), COMPARABLES)[:COMPARABLES], v) for v in vectors
     ]

@@ -11,14 +11,13 @@ from patent_spark.answers import Answers
 from patent_spark.answers.building.catalogue import Cataloguer
 from patent_spark.answers.catalogue import pointer_file
 from patent_spark.answers.market import CANDIDATES
-from patent_spark.licensing.features.featuriser import Featuriser
-from patent_spark.licensing.history.stage import SOURCES, compute_history
+from patent_spark.licensing.history.building import write_history
+from patent_spark.licensing.history.stage import SOURCES
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.files import write_json
-from patent_spark.platform.lineage import pin
+from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.parties import party_keys
-from patent_spark.settings import Settings
 from patent_spark.settings.sections import LabelSettings
 
 
@@ -30,7 +29,7 @@ def back_test(workspace: Workspace, cut: str) -> None:
         day = np.datetime64(cut).astype(int)
         later = _trades(today).query(f"executed_on > {day} and granted <= {day}")
         patents = later.patent.unique()
-        named = then.market.answer(then.queries(patents))[1]
+        named = then.market.answer(then.market.queries(patents))[1]
         keys = party_keys(named["candidate"].combine_chunks())
         guesses = {"Candidates": set(zip(patents[named["query"].to_numpy()], keys, strict=True))}
         for name, length in (("class", 3), ("subclass", 4)):
@@ -52,13 +51,13 @@ def back_test(workspace: Workspace, cut: str) -> None:
 
 def _as_of(today: Answers, cut: str, folder: Path) -> Answers:
     workspace, about = today.workspace, today.about
-    commits = {name: pin(workspace, name, Settings()) for name in SOURCES}
-    history = compute_history(workspace, commits, date.fromisoformat(cut))
-    featuriser = Featuriser.load(today.catalogue.folder / "featuriser.json")
+    patents, events, conveyances = (workspace.table(n).read(workspace.spark) for n in SOURCES)
+    featuriser, history = today.market.featuriser, folder / "history"
     label = LabelSettings(event=about["event"], origin=about["origin"])
-    Cataloguer(workspace, history, folder / "catalogue" / about["name"]).write(
-        featuriser, label, cut
-    )
+    with scratch_space(workspace) as scratch:
+        write_history(history, scratch, patents, events, conveyances, date.fromisoformat(cut))
+        cataloguer = Cataloguer(workspace, scratch, history, folder / "catalogue" / about["name"])
+        cataloguer.write(featuriser, label, cut)
     write_json(pointer_file(Workspace(folder)), about | {"as_of": cut})
     return Answers(folder)
 

@@ -3,7 +3,7 @@
 from jobs.cli import Job, submit
 from patent_spark.answers.catalogue import latest_catalogue
 from patent_spark.licensing.study import Study
-from patent_spark.platform.console import say_table
+from patent_spark.platform.console import say_table, step
 from patent_spark.platform.storage import remove_folder, remove_siblings
 from patent_spark.platform.upkeep import all_tables, compact, vacuum
 from training.licensing.registry import versions_trained_on
@@ -20,11 +20,13 @@ def run(job: Job) -> None:
     if study:  # it may not be registered yet
         pinned["features"].add(study.stamp["features_version"])
 
-    rows = []
+    rows, spark = [], workspace.spark
     for table in all_tables(workspace):
         name = table.path.name
-        merged = compact(table) if name in GROWING or table.path.parent.name == "embeddings" else 0
-        deleted = vacuum(table, job.settings.maintain.keep_hours, pinned[name])
+        grows = name in GROWING or table.path.parent.name == "embeddings"
+        with step(f"Tidying {name}"):
+            merged = compact(spark, table) if grows else 0
+            deleted = vacuum(spark, table, job.settings.maintain.keep_hours, pinned[name])
         rows.append((name, merged, deleted, ", ".join(map(str, sorted(pinned[name])))))
     for folder in workspace.root.glob("studies/*"):
         if study and folder.name not in (study.stamp["recipe"], "latest.json"):

@@ -1,7 +1,6 @@
 """Small inputs that several test modules share."""
 
 from datetime import date
-from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -9,11 +8,14 @@ from deltalake import WriterProperties, write_deltalake
 from hypothesis import strategies as st
 
 from jobs.cli import main
-from patent_spark.ingestion.merging import arrow_schema
+from patent_spark.ingestion.merging import ARROW_TYPES
 from patent_spark.licensing.features.featuriser import InputShape
+from patent_spark.licensing.history.building import write_history
+from patent_spark.licensing.history.stage import SOURCES
 from patent_spark.licensing.labels.stage import write_events
-from patent_spark.licensing.labels.survival import Labeller
+from patent_spark.licensing.labels.survival import label_patents
 from patent_spark.platform.arrays import pack_vectors
+from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.tables import Table
 from patent_spark.records.schemas import CONVEYANCES, PATENTS
 from patent_spark.settings import load_settings
@@ -59,16 +61,25 @@ def write_records(workspace, patents, conveyances):
         ("patents", PATENTS, patents),
         ("conveyances", CONVEYANCES, conveyances),
     ):
-        table = pa.Table.from_pylist(rows, arrow_schema(layout))
+        table = pa.Table.from_pylist(
+            rows, pa.schema({column: ARROW_TYPES[kind] for column, kind in layout.items()})
+        )
         write_deltalake(workspace.table(name).path, table, mode="overwrite")
     write_events(workspace, load_settings())
 
 
 def labelled(workspace, timeline, overrides):
     """Every patent's label, those that are left out included."""
-    labeller = Labeller.of(workspace, timeline, load_settings(None, overrides))
-    rows = labeller(workspace.table("patents").query("SELECT * FROM t")).to_pylist()
-    return [SimpleNamespace(**row) for row in rows]
+    patents, events = (workspace.table(name).read(workspace.spark) for name in SOURCES[:2])
+    return label_patents(patents, events, timeline, load_settings(None, overrides)).collect()
+
+
+def history_of(workspace, until):
+    """The folder of the history of what `write_records` wrote."""
+    tables = (workspace.table(name).read(workspace.spark) for name in SOURCES)
+    with scratch_space(workspace) as scratch:
+        write_history(workspace.root / "history", scratch, *tables, until)
+    return workspace.root / "history"
 
 
 def labels(event, duration, weight=None, follow_up=None):

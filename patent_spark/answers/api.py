@@ -11,8 +11,6 @@ import pyarrow as pa
 from patent_spark.answers.catalogue import STATUSES, open_catalogue
 from patent_spark.answers.lookup import Lookup
 from patent_spark.answers.market import Market, Queries
-from patent_spark.answers.neighbours import unit_vectors
-from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
 from patent_spark.platform.arrays import percentiles
@@ -44,7 +42,6 @@ class Answers:
         self.catalogue = open_catalogue(self.workspace)
         self.about = self.catalogue.about
         self.lookup, self.market = Lookup(self.catalogue), Market(self.catalogue)
-        self._featuriser = Featuriser.load(self.catalogue.folder / "featuriser.json")
 
     def patent(self, number: str) -> Row | None:
         """All that is known of the patent with this patent, publication or application number."""
@@ -108,24 +105,14 @@ class Answers:
         found, rows = self.catalogue.shelves["reasons"].take(patents)
         for place, own in zip(found.tolist(), rows["reasons"].to_pylist(), strict=True):
             reasons[place] = own or []
-        market = self._market_columns(self.queries(patents))
+        market = self._market_columns(self.market.queries(patents))
         return _rows(self._listed_columns(patents) | {"reasons": reasons} | market)
-
-    def queries(self, patents: np.ndarray) -> Queries:
-        """What `market` needs to know of these patents."""
-        catalogue = self.catalogue
-        found, rows = catalogue.shelves["vectors"].take(patents)
-        vectors = np.zeros((len(patents), self._featuriser.shape.text), np.float32)
-        vectors[found] = unit_vectors(rows["text"], self._featuriser)
-        query, assignees = catalogue.assignees_of.take(patents)
-        owners = np.r_[query, : len(patents)], np.r_[assignees, catalogue.listing.owner[patents]]
-        return Queries(vectors, patents, owners)
 
     @cached_property
     def _inventions(self) -> "Inventions":
         from patent_spark.answers.inventions import Inventions
 
-        return Inventions(self.workspace, self.catalogue, self._featuriser)
+        return Inventions(self.workspace, self.catalogue, self.market.featuriser)
 
     def _listed_columns(self, patents: np.ndarray) -> dict[str, list[Any]]:
         catalogue, listing = self.catalogue, self.catalogue.listing

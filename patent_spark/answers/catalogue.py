@@ -4,6 +4,7 @@
 `Register`, and parties by their place in `Parties`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,8 +12,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from patent_spark.answers.register import Register
 from patent_spark.errors import UserError
-from patent_spark.licensing.labels.register import Register
 from patent_spark.platform.files import local_copy, read_json
 from patent_spark.platform.mapped import load_arrays
 from patent_spark.platform.ragged import Ragged
@@ -86,7 +87,9 @@ class Deals:
 class Catalogue:
     """The parts of one catalogue. They stay readable when a newer one replaces it."""
 
-    def __init__(self, folder: Path, about: dict[str, Any]) -> None:
+    def __init__(
+        self, folder: Path, about: dict[str, Any], shelves: Iterable[str] = SHELVES
+    ) -> None:
         self.folder, self.about = folder, about
         self.register = load_arrays(Register, folder / "register")
         self.listing = load_arrays(Listing, folder / "listing")
@@ -98,7 +101,7 @@ class Catalogue:
         )
         # The patents of each party and subclass, as places in `best_first`.
         self.of_owner, self.of_subclass = self._lists("of_owner", "of_subclass")
-        self.shelves = {name: Shelf(folder / name) for name in SHELVES}
+        self.shelves = {name: Shelf(folder / name) for name in shelves}
 
     def _lists(self, *names: str) -> list[Ragged]:
         return [load_arrays(Ragged, self.folder / name) for name in names]

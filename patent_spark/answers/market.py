@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.answers.catalogue import Catalogue
-from patent_spark.answers.neighbours import Neighbours
+from patent_spark.answers.neighbours import Neighbours, unit_vectors
+from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.platform.ragged import places_in_group
 from patent_spark.records.arrays import flags, run_starts
 from patent_spark.records.numbers import patents_of_keys
@@ -36,6 +37,7 @@ class Market:
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
+        self.featuriser = Featuriser.load(catalogue.folder / "featuriser.json")
         self._indexes = {
             name: Neighbours.load(catalogue.folder / f"{name}.faiss") for name in NEAREST
         }
@@ -43,6 +45,16 @@ class Market:
         kinds = catalogue.deals.kind
         licensed, bought = (flags(pc.equal(kinds, kind)) for kind in ("commercial_license", "sale"))
         self._acts = np.select([licensed, bought], [0, 1], -1).astype(np.int8)
+
+    def queries(self, patents: np.ndarray) -> Queries:
+        """What `answer` needs to know of these patents."""
+        catalogue = self._catalogue
+        found, rows = catalogue.shelves["vectors"].take(patents)
+        vectors = np.zeros((len(patents), self.featuriser.shape.text), np.float32)
+        vectors[found] = unit_vectors(rows["text"], self.featuriser)
+        query, assignees = catalogue.assignees_of.take(patents)
+        owners = np.r_[query, : len(patents)], np.r_[assignees, catalogue.listing.owner[patents]]
+        return Queries(vectors, patents, owners)
 
     def answer(self, queries: Queries) -> tuple[pa.Table, pa.Table]:
         """The comparables and the candidates."""

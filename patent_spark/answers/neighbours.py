@@ -65,7 +65,8 @@ class Neighbours:
         return cls(faiss.read_index(str(path), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY))
 
     def save(self, path: Path) -> None:
-        faiss.write_index(self._index, str(path))
+        with path.open("wb") as file:
+            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
 
     def nearest(
         self, vectors: np.ndarray, own: np.ndarray, count: int

@@ -87,11 +87,6 @@ def in_layout(table: pa.Table, layout: Mapping[str, str], **computed: pa.Array) 
     )
 
 
-def arrow_schema(layout: Mapping[str, str]) -> pa.Schema:
-    """One of `records.schemas` in Arrow's types."""
-    return pa.schema({name: ARROW_TYPES[kind] for name, kind in layout.items()})
-
-
 def _with_standing(rows: pa.Table, origin: Origin) -> pa.Table:
     standing = np.full(len(rows), origin.rank * RANK_STEP + origin.order)
     return rows.append_column("standing", pa.array(standing))

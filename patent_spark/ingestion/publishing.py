@@ -1,14 +1,15 @@
-"""Brings the Delta tables up to date with the ledger, each in one commit."""
+"""Brings the Delta tables up to date with the ledger, each in one commit by Spark.
+
+Spark's tasks assemble the rows of the keys that need it: all of them at first, and a few for a
+daily file. Those rows then replace the whole table, or only the rows of the same keys.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
-from deltalake.transaction import AddAction
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion import assembly
@@ -17,14 +18,12 @@ from patent_spark.ingestion.assembly import Context
 from patent_spark.ingestion.conveyances import conveyances
 from patent_spark.ingestion.facts import KeyRange, Origin, key_ranges, keys_of, origins
 from patent_spark.ingestion.ledger import Ledger
-from patent_spark.ingestion.merging import Facts, arrow_schema
+from patent_spark.ingestion.merging import Facts
 from patent_spark.ingestion.overrides import load_overrides
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
 from patent_spark.platform.storage import spark_uri
-from patent_spark.platform.table_files import FILE_ROWS, commit_files, write_files
-from patent_spark.platform.tables import Table, session_settings, stamped
-from patent_spark.platform.tasks import Tasks
+from patent_spark.platform.tables import KEEP_EMPTY_COMMITS, Table, session_settings, stamped
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records import kinds, schemas
 
@@ -35,13 +34,11 @@ if TYPE_CHECKING:
 ASSEMBLY_VERSION = 1
 # New facts beyond this share of all touch so many files that writing afresh is quicker.
 MAX_MERGE_SHARE = 0.2
-RANGE_SECONDS = 0.7  # what a core takes to assemble and write a range of keys
 BATCH_ROWS = 16_384
-REPETITIVE = ("patent_type", "kind", "convey_text", "date_note", "source_file", "reason")
-MERGING = {
-    "spark.sql.files.maxRecordsPerFile": str(FILE_ROWS),
-    # Facts that change no row yet must still move the stamp, or every rerun would try again.
-    "spark.databricks.delta.skipRecordingEmptyCommits": "false",
+LAYOUT = {
+    "spark.sql.files.maxRecordsPerFile": "50000",  # updating one row rewrites its file
+    # Rows are looked up by key alone, and the ranges of long texts are slow to find.
+    "spark.databricks.delta.properties.defaults.dataSkippingStatsColumns": "key",
 }
 
 
@@ -80,17 +77,14 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
         new = [run for run in runs if not same_basis or run.batch > before["batch"]]
         if same_basis and not new:
             continue
-        with step(f"Writing {target.name}"):
-            if same_basis and _rows(new) <= MAX_MERGE_SHARE * _rows(runs):
-                keys = keys_of(new)
-                rows = _assembled(workspace.spark, target, key_ranges(runs, keys), context)
-                _replace_keys(table, rows, keys, stamp)
+        is_small = same_basis and _rows(new) <= MAX_MERGE_SHARE * _rows(runs)
+        keys, spark = keys_of(new) if is_small else None, workspace.spark
+        with step(f"Writing {target.name}"), session_settings(spark, LAYOUT):
+            rows = _assembled(spark, target, key_ranges(runs, keys), context)
+            if keys is None:
+                table.overwrite(rows, stamp)
             else:
-                write = partial(_write_range, table.path, target, context)
-                ranges = key_ranges(runs)
-                parts = Tasks(workspace).map(write, ranges)
-                files = [file for part in parts for file in part]
-                commit_files(table, files, arrow_schema(target.layout), stamp)
+                _replace_keys(table, rows, keys, stamp)
         written.append(target.name)
     return written
 
@@ -128,10 +122,6 @@ def _rows(runs: list[Origin]) -> int:
     return sum(origin.run.rows for origin in runs)
 
 
-def _write_range(folder: Path, target: Target, context: Context, keys: KeyRange) -> list[AddAction]:
-    return write_files(folder, target.assemble(keys.load(), context), REPETITIVE)
-
-
 def _assembled(
     spark: "SparkSession", target: Target, ranges: list[KeyRange], context: Context
 ) -> "DataFrame":
@@ -144,7 +134,7 @@ def _assembled(
                 rows = target.assemble(shared.value[number].load(), context)
                 yield from rows.to_batches(BATCH_ROWS)
 
-    tasks = spark.range(len(ranges), numPartitions=len(ranges))
+    tasks = spark.range(len(ranges), numPartitions=max(len(ranges), 1))
     return tasks.mapInArrow(assemble, schemas.ddl(dict(target.layout)))
 
 
@@ -162,5 +152,5 @@ def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, stamp: dict
     merge = DeltaTable.forPath(spark, spark_uri(table.path)).alias("held").merge(changes, matches)
     values: dict[str, Any] = {name: sql.col(f"change.{name}") for name in rows.columns}
     merge = merge.whenMatchedDelete()
-    with stamped(spark, stamp), session_settings(spark, MERGING):
+    with stamped(spark, stamp), session_settings(spark, KEEP_EMPTY_COMMITS):
         merge.whenNotMatchedInsert(sql.col("change.stale_key").isNull(), values).execute()

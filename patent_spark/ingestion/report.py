@@ -4,7 +4,6 @@ from patent_spark.ingestion.intake import Intake
 from patent_spark.ingestion.summary import by_source, holdings
 from patent_spark.patentability.outcomes import count_outcomes, label_notes, outcomes_line
 from patent_spark.platform.console import say, say_table
-from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
 
 MAX_LISTED = 20
@@ -49,7 +48,7 @@ def say_tables(workspace: Workspace) -> None:
     tables = {name: table for name in names if (table := workspace.table(name)).exists()}
     say("Rows: " + ", ".join(f"{name} {table.row_count():,}" for name, table in tables.items()))
     for name, meaning in DATE_NOTES.items():
-        if count := _noted_rows(tables[name]):
+        if count := tables[name].query("SELECT count(date_note) FROM t")[0][0].as_py():
             say(f"  {count:,} {meaning} (column date_note).")
     if "applications" in tables:
         counts = count_outcomes(tables["applications"])
@@ -57,11 +56,3 @@ def say_tables(workspace: Workspace) -> None:
     held = holdings(workspace)
     if held["lacks"] and (held["holds"] or "applications" not in tables):
         say(f"Not supplied yet: {', '.join(held['lacks'])}.")
-
-
-def _noted_rows(table: Table) -> int:
-    """From the statistics in the log, without reading a row."""
-    if not (rows := table.row_count()):
-        return 0
-    nulls = table.open().get_add_actions(flatten=True).column("null_count.date_note")
-    return rows - sum(nulls.to_pylist())

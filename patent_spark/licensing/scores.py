@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.features.stage import featurise, utility_patents, with_text_hash
 from patent_spark.licensing.history.stage import current_history
-from patent_spark.licensing.labels.definitions import query_events
+from patent_spark.licensing.labels.events import with_is_event
 from patent_spark.licensing.predictor import bundle_description
 from patent_spark.licensing.scoring import DESCRIBED, predict_from_date
 from patent_spark.platform.console import step
@@ -27,10 +27,13 @@ def write_scores(
 ) -> None:
     """Score the patents that are in force, and have had no event, on the date `stamp["as_of"]`."""
     as_of = date.fromisoformat(stamp["as_of"])
-    sql = f"SELECT DISTINCT patent_id FROM marked WHERE is_event AND recorded_on <= '{as_of}'"
-    past = query_events(workspace, scored_label(bundle, stamp), sql)
+    events, patents = (
+        workspace.read(name, pin(workspace, name, settings)) for name in ("events", "patents")
+    )
+    marked = with_is_event(events, patents, scored_label(bundle, stamp))
+    past = marked.where(F.col("is_event") & (F.col("recorded_on") <= as_of))
     # Broadcast, so that the vectors stay where they are.
-    done = F.broadcast(workspace.spark.createDataFrame(past, "patent_id string"))
+    done = F.broadcast(past.select("patent_id").distinct())
     waiting = features_for(workspace, settings, bundle).join(done, "patent_id", "left_anti")
     history = current_history(workspace, settings)
     with step("Scoring live patents"):

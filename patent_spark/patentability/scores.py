@@ -1,26 +1,23 @@
 """Writes the table `patentability`: a score for each application and model."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from deltalake.transaction import AddAction
 
 from patent_spark.patentability.predictor import Predictor
 from patent_spark.patentability.sample import COLUMNS, Sample
 from patent_spark.platform.arrays import open_parquet
 from patent_spark.platform.files import local_copy
-from patent_spark.platform.table_files import commit_files, live_files, write_files
 from patent_spark.platform.tables import Commit
-from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.workspace import Workspace
 
 TABLE = "patentability"
-SCHEMA = pa.schema({"application_id": pa.string(), "model": pa.string(), "score": pa.float64()})
+SCHEMA = "application_id string, model string, score double"
 BATCH_ROWS = 5_000
 
 
@@ -28,15 +25,21 @@ def write_scores(
     workspace: Workspace, features: Commit, held_out: pa.Table, stamp: Mapping[str, Any]
 ) -> None:
     """`held_out` has the `key` of each row that was fitted on, and its out-of-fold scores."""
-    table, folder = workspace.table(TABLE), workspace.root / stamp["folder"]
-    work = partial(_score_file, table.path, folder, held_out)
-    written = Tasks(workspace).map(work, feature_files(workspace, features))
-    commit_files(table, [file for files in written for file in files], SCHEMA, stamp)
+    folder = workspace.root / stamp["folder"]
+    shared = workspace.spark.sparkContext.broadcast(held_out)
+
+    def score(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for batch in batches:
+            yield from _scored(pa.table(batch), _predictor(folder), shared.value)
+
+    rows = workspace.read("application_features", features)
+    wanted = rows.select(*dict.fromkeys(["application_id", "key", *COLUMNS]))
+    workspace.table(TABLE).overwrite(wanted.mapInArrow(score, SCHEMA), stamp)
 
 
 def feature_files(workspace: Workspace, features: Commit) -> list[Path]:
     """The files of one version of `application_features`."""
-    files = live_files(workspace.table("application_features"), features.version)
+    files = workspace.table("application_features").files(features.version)
     return [file["path"] for file in files if file["num_records"]]
 
 
@@ -46,17 +49,16 @@ def feature_batches(path: Path, *columns: str) -> Iterator[pa.Table]:
         yield from map(pa.table, file.iter_batches(BATCH_ROWS, columns=columns, use_threads=False))
 
 
-def _score_file(table: Path, folder: Path, held_out: pa.Table, path: Path) -> list[AddAction]:
-    predictor, parts = _predictor(folder), []
-    for rows in feature_batches(path, "application_id", "key", *COLUMNS):
-        fitted_on = held_out.take(pc.index_in(rows["key"], held_out["key"].combine_chunks()))
-        sample = Sample.of(rows, predictor.about["embedding_width"])
-        for name, scores in predictor.score_sample(sample).items():
-            score = pc.coalesce(fitted_on[name], pa.array(scores.astype(np.float64)))
-            parts.append(
-                pa.table([rows["application_id"], pa.repeat(name, len(rows)), score], schema=SCHEMA)
-            )
-    return write_files(table, pa.concat_tables(parts), ["model"])
+def _scored(rows: pa.Table, predictor: Predictor, held_out: pa.Table) -> Iterator[pa.RecordBatch]:
+    fitted_on = held_out.take(pc.index_in(rows["key"], held_out["key"].combine_chunks()))
+    sample = Sample.of(rows, predictor.about["embedding_width"])
+    for name, scores in predictor.score_sample(sample).items():
+        columns = {
+            "application_id": rows["application_id"],
+            "model": pa.repeat(name, len(rows)),
+            "score": pc.coalesce(fitted_on[name], pa.array(scores.astype(np.float64))),
+        }
+        yield from pa.table(columns).to_batches()
 
 
 @lru_cache(maxsize=1)

@@ -1,6 +1,6 @@
 """Between Arrow columns and NumPy, without a Python step for each row."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 from typing import Literal
@@ -108,13 +108,6 @@ def first_items(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     rows, items = list_items(column)
     first = np.searchsorted(rows, np.arange(len(column)))
     return items.take(pa.array(first, mask=np.append(rows, -1)[first] != np.arange(len(column))))
-
-
-def with_columns(table: pa.Table, types: Mapping[str, pa.DataType]) -> pa.Table:
-    """`table`, with nulls for each of these columns that it lacks."""
-    for name in types.keys() - set(table.column_names):
-        table = table.append_column(name, pa.nulls(len(table), types[name]))
-    return table
 
 
 def percentiles(ascending: np.ndarray, values: np.ndarray) -> np.ndarray:

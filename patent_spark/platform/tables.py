@@ -1,4 +1,4 @@
-"""Delta tables: written by Spark, and inspected without a JVM.
+"""Delta tables: written by Spark alone, and read by Spark or without a JVM.
 
 A stage stamps its commit with what it was computed from. The stamp and the rows land together,
 so a stage can tell that it has nothing to do, and the next that its input is not stale.
@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
 
 from patent_spark.platform.s3 import deltalake_options
 from patent_spark.platform.storage import is_s3, spark_uri
@@ -21,9 +22,11 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 # Commits that move or delete files but leave every row as it was.
-UPKEEP = ("OPTIMIZE", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
+UPKEEP = ("OPTIMIZE", "REORG", "VACUUM START", "VACUUM END", "SET TBLPROPERTIES")
 # Delta forgets versions after 30 days, but a registered model names those it was trained on.
 LOG_RETENTION = "interval 36500 days"
+# A result with no rows must still get its stamp, or every rerun would compute it again.
+KEEP_EMPTY_COMMITS = {"spark.databricks.delta.skipRecordingEmptyCommits": "false"}
 BATCHES_AT_ONCE = 6
 RECENT_COMMITS = 5  # read first: the whole log is seldom needed
 
@@ -85,9 +88,19 @@ class Table:
         return deltalake_options() if is_s3(self.path) else None
 
     def row_count(self) -> int:
-        """The number of rows, from the log alone."""
-        counts = self.open().get_add_actions().column("num_records")
-        return sum(counts.to_pylist())
+        """The number of rows, less any that a deletion vector hides."""
+        return int(self._execute("SELECT count(*) FROM t", None).read_all()[0][0].as_py())
+
+    def files(self, version: int | None = None) -> list[dict[str, Any]]:
+        """The log's entry for each data file of `version`: the folder holds dead ones too.
+
+        Read the files themselves only if `overwrite` wrote them. After a DELETE or a MERGE, a
+        deletion vector may hide some of their rows.
+        """
+        import pyarrow as pa
+
+        files = pa.table(self.open(version).get_add_actions(flatten=True)).to_pylist()
+        return [file | {"path": self.path / unquote(file["path"])} for file in files]
 
     def query(self, sql: str, version: int | None = None, **others: "Table") -> "pa.Table":
         """Run `sql`, in which this table is `t`, with no JVM. For results that fit in memory."""
@@ -106,10 +119,6 @@ class Table:
         batches = pa.RecordBatchReader.from_stream(self._execute(sql, version))
         while some := list(itertools.islice(batches, BATCHES_AT_ONCE)):
             yield without_views(pa.Table.from_batches(some)).combine_chunks()
-
-    def column_names(self, version: int | None = None) -> list[str]:
-        """A table that an earlier release wrote may lack some of today's."""
-        return [field.name for field in self.open(version).schema().fields]
 
     def _execute(self, sql: str, version: int | None, **others: "Table") -> Any:
         from deltalake import QueryBuilder
@@ -130,7 +139,8 @@ class Table:
         self, rows: "DataFrame", stamp: Mapping[str, Any], partition_by: Sequence[str] = ()
     ) -> None:
         """Replace every row in one commit."""
-        with stamped(rows.sparkSession, stamp):
+        spark = rows.sparkSession
+        with stamped(spark, stamp), session_settings(spark, KEEP_EMPTY_COMMITS):
             writer = rows.write.format("delta").mode("overwrite").partitionBy(*partition_by)
             writer.option("overwriteSchema", "true").save(spark_uri(self.path))
 
@@ -140,15 +150,10 @@ class Table:
             rows.write.format("delta").mode("append").save(spark_uri(self.path))
 
 
-def stamp_text(stamp: Mapping[str, Any]) -> str:
-    """The `userMetadata` of a commit."""
-    return json.dumps({"patent_spark": stamp}, default=str)
-
-
 @contextmanager
 def stamped(spark: "SparkSession", stamp: Mapping[str, Any]) -> Iterator[None]:
     """Every Delta commit made inside the block carries `stamp`."""
-    text = stamp_text(stamp)
+    text = json.dumps({"patent_spark": stamp}, default=str)
     with session_settings(spark, {"spark.databricks.delta.commitInfo.userMetadata": text}):
         yield
 

@@ -1,12 +1,28 @@
-"""Compacts and vacuums Delta tables, with no JVM."""
+"""Compacts and vacuums Delta tables."""
 
 from collections.abc import Collection
+from pathlib import Path
+from typing import Any
 
-from patent_spark.platform.tables import Table
+from delta.tables import DeltaTable
+from pyspark.sql import SparkSession
+
+from patent_spark.platform.storage import spark_uri
+from patent_spark.platform.tables import Table, session_settings
 from patent_spark.platform.workspace import Workspace
 
 # Small enough that updating one row of a daily file does not rewrite much.
 TARGET_FILE_BYTES = 32 << 20
+COMPACTING = {
+    "spark.databricks.delta.optimize.minFileSize": str(TARGET_FILE_BYTES),
+    "spark.databricks.delta.optimize.maxFileSize": str(TARGET_FILE_BYTES),
+}
+VACUUMING = {
+    # Delta insists on a week, to protect other writers. The workspace's lock keeps those out.
+    "spark.databricks.delta.retentionDurationCheck.enabled": "false",
+    "spark.sql.variable.substitute": "false",  # a folder may have ${...} in its name
+}
+INVENTORY = "path string, length long, isDir boolean, modificationTime long"
 
 
 def all_tables(workspace: Workspace) -> list[Table]:
@@ -15,18 +31,37 @@ def all_tables(workspace: Workspace) -> list[Table]:
     return [table for table in map(Table, sorted(paths, key=str)) if table.exists()]
 
 
-def compact(table: Table) -> int:
+def compact(spark: SparkSession, table: Table) -> int:
     """Merge small files, and return how many were merged. No row changes."""
-    return int(table.open().optimize.compact(target_size=TARGET_FILE_BYTES)["numFilesRemoved"])
+    with session_settings(spark, COMPACTING):
+        done = DeltaTable.forPath(spark, spark_uri(table.path)).optimize().executeCompaction()
+        return int(done.collect()[0]["metrics"]["numFilesRemoved"])
 
 
-def vacuum(table: Table, keep_hours: int, keep_versions: Collection[int]) -> int:
-    """Delete files that have been out of use for `keep_hours`, those of killed writes included."""
-    deleted = table.open().vacuum(
-        keep_hours,
-        dry_run=False,
-        enforce_retention_duration=False,
-        full=True,
-        keep_versions=sorted(keep_versions) or None,
+def vacuum(spark: SparkSession, table: Table, keep_hours: int, kept: Collection[int]) -> int:
+    """Delete files that have been out of use for `keep_hours`, those of killed writes included.
+
+    Delta's VACUUM cannot keep chosen versions, so it is given an inventory of the files that
+    neither the newest version nor a `kept` one lists. Returns how many it deleted.
+    """
+    needed = {file["path"] for version in {None, *kept} for file in table.files(version)}
+    data_files = (
+        path for path in table.path.rglob("*.parquet") if path.parent.name != "_delta_log"
     )
-    return len(deleted)
+    unneeded = [path for path in data_files if path not in needed]
+    if not unneeded:
+        return 0
+    entries = [_inventory_entry(spark, path) for path in unneeded]
+    spark.createDataFrame(entries, INVENTORY).createOrReplaceTempView("inventory")
+    quoted = spark_uri(table.path).replace("`", "``")
+    with session_settings(spark, VACUUMING):
+        spark.sql(f"VACUUM delta.`{quoted}` USING INVENTORY inventory RETAIN {keep_hours} HOURS")
+    return sum(not path.exists() for path in unneeded)
+
+
+def _inventory_entry(spark: SparkSession, path: Path) -> tuple[str, int, bool, int]:
+    """Delta matches the entries by Hadoop's own spelling of a path."""
+    jvm: Any = spark._jvm
+    name = jvm.org.apache.hadoop.fs.Path(spark_uri(path))
+    status = name.getFileSystem(spark._jsc.hadoopConfiguration()).getFileStatus(name)
+    return status.getPath().toUri().toString(), status.getLen(), False, status.getModificationTime()

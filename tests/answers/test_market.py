@@ -10,16 +10,18 @@ from deltalake import write_deltalake
 from patent_spark.answers import Answers
 from patent_spark.answers.building.catalogue import Cataloguer
 from patent_spark.answers.building.deals import all_deals
-from patent_spark.answers.catalogue import FORMAT_VERSION, pointer_file
+from patent_spark.answers.catalogue import FORMAT_VERSION, SHELVES, pointer_file
 from patent_spark.answers.neighbours import Neighbours
 from patent_spark.answers.selection import Selection
 from patent_spark.licensing.features.featuriser import Featuriser, Scaler
-from patent_spark.licensing.history.stage import SOURCES, compute_history
+from patent_spark.licensing.history.stage import SOURCES
+from patent_spark.licensing.labels.events import with_is_event
 from patent_spark.platform.arrays import pack_vectors
 from patent_spark.platform.files import write_json
+from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import LabelSettings
-from tests.support import day, patent_row, record_row, write_records
+from tests.support import day, history_of, patent_row, record_row, write_records
 
 ABOUT = {"event": "commercial_license", "origin": "grant", "as_of": "2020-01-01", "name": "c"}
 ANGLES = {1: 0, 2: 10, 3: 20, 4: 30, 5: 40, 6: 170, 7: 50, 8: None, 9: 5, 10: 60}
@@ -56,6 +58,9 @@ def answers(spark, tmp_path_factory):
         record_row(6, "2012-01-01", kind="security_interest", to="QUIET CAPITAL LP"),
         record_row(4, "2015-01-01", kind="assignment", to="UNITED STATES DEPARTMENT OF ENERGY"),
         record_row(5, "2012-01-01"),
+        record_row(None, "2009-01-01", kind="other", application_id="12000001"),
+        record_row(99, "2009-02-01", kind="other", publication_id="20090000001"),
+        record_row(1, "2011-01-01", kind="other", application_id="12000001"),
         record_row(6, "2013-01-01", to="FAR AWAY INC"),
         record_row(9, "2019-01-01", "2021-06-01", to="NOT YET KNOWN INC"),
     ]
@@ -65,18 +70,17 @@ def answers(spark, tmp_path_factory):
     tables = {
         "features": {"patent_id": list(map(str, ANGLES)), "text": pack_vectors(vectors)},
         "scores": {"patent_id": list(map(str, SCORES))}
-        | {f"p_{years}y": [p * years / 3 for p in SCORES.values()] for years in (1, 3, 5)},
+        | {f"p_{years}y": [p * years / 3 for p in SCORES.values()] for years in (1, 3, 5)}
+        | {"reasons": pa.nulls(len(SCORES), SHELVES["reasons"]["reasons"])},
     }
     for name, columns in tables.items():
         write_deltalake(workspace.table(name).path, pa.table(columns))
-    commits = {name: workspace.table(name).last_commit() for name in SOURCES}
-    history, plain = (
-        compute_history(workspace, commits, day(ABOUT["as_of"])),
-        Scaler([0, 0], [0, 0], [1, 1]),
-    )
+    history, plain = history_of(workspace, day(ABOUT["as_of"])), Scaler([0, 0], [0, 0], [1, 1])
     folder = workspace.root / "catalogue" / ABOUT["name"]
     featuriser = Featuriser(True, plain, plain, [], None, None)
-    Cataloguer(workspace, history, folder).write(featuriser, LabelSettings(), ABOUT["as_of"])
+    with scratch_space(workspace) as scratch:
+        cataloguer = Cataloguer(workspace, scratch, history, folder)
+        cataloguer.write(featuriser, LabelSettings(), ABOUT["as_of"])
     write_json(pointer_file(workspace), {"format_version": FORMAT_VERSION, **ABOUT})
     return Answers(workspace.root)
 
@@ -100,16 +104,7 @@ def test_comparables_are_the_nearest_licensed_patents_with_their_first_licence(a
     assert answers.patent("8")["comparables"] == []
 
 
-@pytest.mark.parametrize(
-    ("label", "events"),
-    [
-        ({}, ["1"]),
-        ({"match_applications": False}, []),
-        ({"event": "sale"}, []),
-        ({"event": "sale", "origin": "filing"}, ["3"]),
-    ],
-)
-def test_a_deal_is_an_event_only_if_the_label_says_so(answers, workspace, label, events):
+def test_a_deal_is_an_event_only_if_the_label_says_so(spark, workspace):
     records = [
         record_row(None, "2012-01-01", application_id="12000001"),
         record_row(2, "2007-01-01", kind="assignment"),  # before filing
@@ -117,11 +112,16 @@ def test_a_deal_is_an_event_only_if_the_label_says_so(answers, workspace, label,
     ]
     patents = [patent_row(1, application_id="12000001"), patent_row(2), patent_row(3)]
     write_records(workspace, patents, records)
-    known = answers.catalogue
-    deals = all_deals(
-        workspace, LabelSettings(**label), "2020-01-01", known.register, known.parties
-    )
-    assert [str(key) for key in known.register.keys[deals.patent[deals.is_event]]] == events
+    patents, events, conveyances = (workspace.table(name).read(spark) for name in SOURCES)
+
+    def with_event(**label):
+        marked = with_is_event(events, patents, LabelSettings(**label))
+        deals = all_deals(marked, conveyances, "2020-01-01")
+        return [deal.patent_id for deal in deals.where("is_event").collect()]
+
+    assert with_event() == ["1"]
+    assert with_event(match_applications=False) == with_event(event="sale") == []
+    assert with_event(event="sale", origin="filing") == ["3"]
 
 
 def test_candidates_have_evidence_and_are_no_lender_agency_or_owner(answers):
@@ -148,6 +148,11 @@ def test_candidates_have_evidence_and_are_no_lender_agency_or_owner(answers):
 def test_a_patent_is_found_by_any_of_its_numbers(answers, number):
     found = answers.patent(number)
     assert (found["patent_id"], found["p_3y"], found["percentile"]) == ("1", 0.3, 87.5)
+
+
+def test_a_patent_lists_each_of_its_records_once_whichever_number_named_it(answers):
+    executed = [str(record["executed_on"]) for record in answers.patent("1")["conveyances"]]
+    assert executed == ["2009-01-01", "2009-02-01", "2011-01-01"]
 
 
 def test_a_patent_with_no_score_says_why(answers):

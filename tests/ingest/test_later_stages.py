@@ -5,8 +5,6 @@ import pytest
 from mlflow import MlflowClient
 
 from jobs.cli import main
-from patent_spark.licensing.labels import events, stage
-from patent_spark.platform import table_files, tasks
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
 from patent_spark.simulation.corpus import write_corpus
@@ -28,35 +26,39 @@ def survival(workspace):
     return workspace.table("survival").query("SELECT * FROM t ORDER BY patent_id").to_pylist()
 
 
-def test_both_layouts_give_identical_labels_in_threads_and_on_spark(corpora, tmp_path, monkeypatch):
-    monkeypatch.setattr(table_files, "FILE_ROWS", 1_500)
-    for module in (events, stage):
-        monkeypatch.setattr(module, "ROWS_PER_TASK", 1_500)
+def test_both_layouts_give_identical_labels(corpora, tmp_path):
     tables, counts = [], []
-    for layout, worth_spark in (("bigquery", 100), ("patentsview", 100), ("patentsview", 0)):
-        monkeypatch.setattr(tasks, "WORTH_SPARK_SECONDS", worth_spark)
-        workspace = Workspace(tmp_path / f"{layout}{worth_spark}")
-        assert command("ingest", corpora[layout], workspace=workspace) == 0
+    for layout, corpus in corpora.items():
+        workspace = Workspace(tmp_path / layout)
+        assert command("ingest", corpus, workspace=workspace) == 0
         assert command("label", workspace=workspace) == 0
         tables.append(survival(workspace))
         counts.append(workspace.table("survival").last_commit().stamp["facts"]["splits"])
-    assert tables[0] == tables[1] == tables[2] and counts[0] == counts[1] == counts[2]
+    assert tables[0] == tables[1] and counts[0] == counts[1]
     assert len(tables[0]) == sum(split["patents"] for split in counts[0].values()) > 1_900
     assert sum(picked(tables[0], "event")) == sum(s["events"] for s in counts[0].values()) > 100
 
 
-def test_a_table_with_deletion_vectors_is_made_again_as_the_error_says(
-    spark, corpora, workspace, tmp_path, capsys
+def test_rows_that_a_deletion_vector_hides_are_gone_for_every_reader(
+    spark, corpora, workspace, tmp_path
 ):
     assert command("ingest", corpora["patentsview"], workspace=workspace) == 0
     table = workspace.table("patents")
     enabled = "SET TBLPROPERTIES (delta.enableDeletionVectors=true)"
     spark.sql(f"ALTER TABLE delta.`{table.path}` {enabled}")
-    assert command("label", workspace=workspace) == 1
-    assert "Move that folder out of the workspace" in capsys.readouterr().err
-    table.path.rename(tmp_path / "aside")
+    revised = tmp_path / "revised.tsv"
+    revised.write_text("patent_id,patent_abstract\n6700001,Revised.\n")
+
+    assert command("ingest", revised, workspace=workspace) == 0
+    assert list(table.path.glob("**/deletion_vector*"))
     assert command("label", workspace=workspace) == 0
-    assert table.row_count() == 2_000
+    assert command("maintain", workspace=workspace, maintain__keep_hours=0) == 0
+
+    labelled = workspace.table("survival").last_commit().stamp["facts"]["patents"]
+    streamed = sum(map(len, table.stream("SELECT key FROM t")))
+    assert labelled == streamed == table.row_count() == 2_000
+    found = table.query("SELECT abstract FROM t WHERE key = 6700001")
+    assert found["abstract"].to_pylist() == ["Revised."]
 
 
 def test_a_spreadsheet_of_own_licences_trains_and_registers_a_model(corpora, workspace, tmp_path):

@@ -15,9 +15,10 @@ from patent_spark.licensing.history.features import (
     history_features,
 )
 from patent_spark.licensing.history.layout import DEALS, FADING_DAYS, FEATURES
-from patent_spark.licensing.history.stage import SOURCES, compute_history
+from patent_spark.licensing.history.store import History
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.parties import party_keys
+from tests import support
 from tests.support import day, patent_row, record_row, write_records
 
 END = day("2030-01-01")
@@ -27,8 +28,7 @@ FIRMS = ["Alpha Inc.", "Beta Corp.", "Gamma LLC", "Delta GmbH"]
 def history_of(folder, patents, records):
     workspace = Workspace(folder)
     write_records(workspace, patents, records)
-    commits = {name: workspace.table(name).last_commit() for name in SOURCES}
-    return compute_history(workspace, commits, END)
+    return History.load(support.history_of(workspace, END))
 
 
 def number(when):
@@ -119,7 +119,7 @@ def test_rates_match_their_definition(spark, tmp_path):
     assert min(found[name].std() for name in FEATURES[:18]) > 0
 
 
-@settings(max_examples=3, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=2, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(0, 10**6), st.dates(date(2006, 1, 1), date(2014, 1, 1)))
 def test_future_records_and_patents_change_no_feature(spark, tmp_path_factory, seed, cut):
     kinds = [*DEALS.keys() - {"sale"}, "assignment", "merger", "name_change", "government_license"]

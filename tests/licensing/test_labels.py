@@ -31,7 +31,7 @@ def record(name, *dates, **others):
 
 
 @pytest.fixture(scope="module")
-def label(tmp_path_factory):
+def label(spark, tmp_path_factory):
     patents = [
         patent("none"),
         patent("twice"),

@@ -1,14 +1,18 @@
-"""The test patents as arrays: a few numbers each, read with no JVM."""
+"""The test patents as arrays: a few numbers each."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 
 from patent_spark.licensing.features.featuriser import owner_key
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
+from patent_spark.licensing.study import Study
 from patent_spark.platform.arrays import look_up, whole
 from patent_spark.platform.tables import Table
+from patent_spark.platform.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -34,20 +38,24 @@ class Cohort:
         )
 
 
-def read_cohort(features: Table, version: int) -> Cohort:
+def studied_features(workspace: Workspace, study: Study) -> DataFrame:
+    """The version of `features` that the study was fitted on."""
+    return workspace.table("features").read(workspace.spark, study.stamp["features_version"])
+
+
+def read_cohort(features: DataFrame) -> Cohort:
     """The test patents, and what the training labels say of their first assignees."""
-    rows = features.query(
-        "SELECT event, duration_days, grant_date, coalesce(owner, '') AS owner, "
-        "coalesce(cpc_section, 'none') AS section "
-        "FROM t WHERE split = 'test' ORDER BY patent_id",
-        version,
+    named = features.fillna({"owner": "", "cpc_section": "none"})
+    tested = named.where("split = 'test'").select(
+        "patent_id", "event", "duration_days", "grant_date", "owner", "cpc_section"
     )
-    past = features.query(
-        "SELECT coalesce(owner, '') AS owner, sum(CAST(event AS INT)) AS events, "
-        "sum(duration_days) AS days, sum(CAST(split = 'train' AS INT)) AS trained "
-        "FROM t WHERE split IN ('train', 'validation') GROUP BY 1",
-        version,
-    )
+    rows = tested.toArrow().sort_by("patent_id")
+    by_owner = named.where(F.col("split").isin("train", "validation")).groupBy("owner")
+    past = by_owner.agg(
+        F.count_if("event").alias("events"),
+        F.sum("duration_days").alias("days"),
+        F.count_if(F.col("split") == "train").alias("trained"),
+    ).toArrow()
     ids = {"": 0}
 
     def owner_ids(table: pa.Table) -> np.ndarray:
@@ -71,7 +79,7 @@ def read_cohort(features: Table, version: int) -> Cohort:
         grant_date=rows["grant_date"].to_numpy(),
         owner=np.unique(units, return_inverse=True)[1],
         owner_rate=rate[owner],
-        groups={"cpc_section": np.array(rows["section"].to_pylist()), "owner": familiarity},
+        groups={"cpc_section": np.array(rows["cpc_section"].to_pylist()), "owner": familiarity},
     )
 
 

@@ -9,7 +9,7 @@ from patent_spark.platform.files import fingerprint, read_json, write_bytes, wri
 from patent_spark.platform.lineage import code_version, is_done
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
-from training.licensing.cohort import read_cohort, read_predictions
+from training.licensing.cohort import read_cohort, read_predictions, studied_features
 from training.licensing.evaluation import evaluate
 from training.tracking import Tracker, tracking
 
@@ -27,7 +27,7 @@ def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> di
     from training.licensing.report.page import render_report
 
     with step(f"Measuring, with {settings.evaluate.resamples:,} bootstrap resamples"):
-        cohort = read_cohort(workspace.table("features"), study.stamp["features_version"])
+        cohort = read_cohort(studied_features(workspace, study))
         models = {
             name: read_predictions(workspace.table("predictions"), name) for name in study.models
         }
@@ -57,7 +57,7 @@ def _write_predictions(workspace: Workspace, settings: Settings, study: Study) -
     from patent_spark.licensing.history.stage import current_history
     from patent_spark.licensing.scoring import predict_from_origin
 
-    features = workspace.table("features").read(workspace.spark, study.stamp["features_version"])
+    features = studied_features(workspace, study)
     folders = {name: model_folder(workspace, study.stamp, name) for name in study.models}
     history, origin = current_history(workspace, settings), study.settings["label.origin"]
     with step("Predicting the test patents"):

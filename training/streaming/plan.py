@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from patent_spark.platform.arrays import open_parquet
-from patent_spark.platform.table_files import live_files
 from patent_spark.platform.tables import Table
 
 CHUNK_ROWS = 32_768  # what one worker reads and shuffles at a time
@@ -101,7 +100,7 @@ def even_parts(total: int, parts: int) -> list[tuple[int, int]]:
 
 def split_files(table: Table, version: int, split: str) -> SplitFiles:
     """The row groups of one split of `version`."""
-    files = live_files(table, version)
+    files = table.files(version)
     files.sort(key=lambda file: (file["min.shuffle_key"], file["path"]))
 
     def ring(event: bool) -> Ring:

@@ -1,1 +1,1 @@
-"""Derives the catalogue and the tables of answers from the other tables, with no JVM."""
+"""Derives the catalogue and the tables of answers. Spark joins, and the driver streams to files."""

@@ -1,64 +1,52 @@
 """The directory of parties, from every name on a patent's face or in a record."""
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from pathlib import Path
 
-from patent_spark.answers.catalogue import Parties
-from patent_spark.licensing.history.layout import ENTRY_KINDS, RENAMINGS
-from patent_spark.licensing.history.store import History
-from patent_spark.platform.arrays import positions_in, whole
-from patent_spark.platform.workspace import Workspace
-from patent_spark.records.arrays import flags, run_starts
-from patent_spark.records.kinds import is_federal_agency
-from patent_spark.records.parties import LENDER, NO_PARTY, party_keys
+import numpy as np
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from patent_spark.licensing.history.store import History, Renamings
+from patent_spark.platform.arrays import positions_in
+from patent_spark.platform.mapped import load_arrays
+from patent_spark.records.columns import is_lender_or_agency, party_key
+from patent_spark.records.parties import NO_PARTY
 
 RENAMINGS_IN_A_ROW = 8
+GRANTEE = "grantee"  # the role of a name on a patent's face; in a record it is the record's kind
 
 
-def all_parties(workspace: Workspace, history: History) -> Parties:
-    """A party goes by its commonest name on patents, or failing that in records."""
-    counted = (
-        "SELECT name, role, count(*) AS n FROM (SELECT unnest(assignees) AS name, {} AS role "
-        "FROM t) WHERE name IS NOT NULL GROUP BY 1, 2"
+def all_parties(patents: DataFrame, conveyances: DataFrame) -> DataFrame:
+    """A row a party, by `key`. It goes by its commonest name on patents, or else in records."""
+    on_faces = patents.select("assignees", F.lit(GRANTEE).alias("role"))
+    in_records = conveyances.select("assignees", F.col("kind").alias("role"))
+    mentions = on_faces.unionByName(in_records).select(F.explode("assignees").alias("name"), "role")
+    counted = mentions.dropna(subset="name").groupBy("name", "role").count()
+    spellings = counted.withColumns(
+        {"key": party_key(F.col("name")), "barred": is_lender_or_agency(F.col("name"))}
     )
-    patents, conveyances = workspace.table("patents"), workspace.table("conveyances")
-    tables = (patents.query(counted.format("'grantee'")), conveyances.query(counted.format("kind")))
-    mentions = pa.concat_tables(tables, promote_options="permissive").sort_by("name")
-    names, count = whole(mentions["name"]), mentions["n"].to_numpy()
-    granted, secured = (
-        flags(pc.equal(mentions["role"], r)) for r in ("grantee", "security_interest")
-    )
-    keys, party = np.unique(party_keys(names), return_inverse=True)
 
-    distinct = pc.unique(names)
-    agencies = distinct.filter([is_federal_agency(name) for name in distinct.to_pylist()])
-    barred = flags(pc.match_substring_regex(names, LENDER)) | flags(pc.is_in(names, agencies))
+    def times_as(role: str) -> F.Column:
+        return F.sum(F.when(F.col("role") == role, F.col("count")).otherwise(0))
+
+    preference = F.struct(F.col("role") != GRANTEE, -F.col("count"), "name")
     # A firm that took one pledge from a customer is no lender.
-    lends = np.bincount(party, count * secured) > np.bincount(party, count * granted)
-    order = np.lexsort([-count, ~granted, party])
-    return Parties(
-        keys,
-        names.take(order[run_starts(party[order])]),
-        _successors(keys, history),
-        (np.bincount(party, barred) == 0) & ~lends & (keys != NO_PARTY),
+    lends = times_as("security_interest") > times_as(GRANTEE)
+    may_license = ~F.max("barred") & ~lends & (F.col("key") != NO_PARTY)
+    return spellings.groupBy("key").agg(
+        F.min_by("name", preference).alias("name"), may_license.alias("may_license")
     )
 
 
-def _successors(keys: np.ndarray, history: History) -> np.ndarray:
+def successors(keys: np.ndarray, history_folder: Path) -> np.ndarray:
     """A party has become another if renaming took more patents there than it still has."""
-    starts, owners = history.entry_starts, history.entry_owners
-    before, has_entries = np.roll(owners, 1), np.diff(starts) > 0
-    before[starts[:-1][has_entries]] = history.first_owner[has_entries]
-    renamed = np.isin(history.entry_kinds, [ENTRY_KINDS.index(kind) for kind in RENAMINGS])
-    renamed &= (before != owners) & (before != NO_PARTY)
-    moves = np.column_stack([positions_in(keys, side[renamed]) for side in (before, owners)])
-    moves, counts = np.unique(moves, axis=0, return_counts=True)
-    held = history.totals_on(keys[moves[:, 0]], np.full(len(moves), history.until))[:, 0]
-    clear = np.flatnonzero((counts > held) & (moves >= 0).all(axis=1))
-    clear = clear[np.argsort(counts[clear])]  # the commonest is written last
+    history = History.load(history_folder)
+    moves = load_arrays(Renamings, history_folder / Renamings.FOLDER)
+    held = history.totals_on(moves.former, np.full(len(moves.former), history.until))[:, 0]
+    clear = np.flatnonzero(moves.patents > held)
+    clear = clear[np.argsort(moves.patents[clear], kind="stable")]  # the commonest is written last
     successor = np.arange(len(keys), dtype=np.int32)
-    successor[moves[clear, 0]] = moves[clear, 1]
+    successor[positions_in(keys, moves.former[clear])] = positions_in(keys, moves.owner[clear])
     latest = successor
     for _ in range(RENAMINGS_IN_A_ROW):
         latest = successor[latest]

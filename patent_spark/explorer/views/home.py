@@ -48,7 +48,7 @@ def _is_simulated(workspace: Workspace, name: str) -> bool:
     """Of a table that may have no scores yet."""
     table = workspace.table(name)
     sql = "SELECT 1 FROM t WHERE simulated LIMIT 1"
-    return "simulated" in table.column_names() and len(table.query(sql)) > 0
+    return len(table.query(sql)) > 0
 
 
 def _licensing(answers: Answers) -> Reply:

@@ -2,21 +2,19 @@
 
 from datetime import date
 
-import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from patent_spark.licensing.history.layout import ENTRY_KINDS, RENAMINGS, TERM_DAYS, TRANSFERS
-from patent_spark.records.parties import party_keys
+from patent_spark.records.columns import party_key
 
 MOVES = (*TRANSFERS, *RENAMINGS)
-ORDER = [(name, "ascending") for name in ("key", "day", "executed", "record_id")]
 
 
 def recorded_entries(
     patents: DataFrame, events: DataFrame, conveyances: DataFrame, until: date
-) -> pa.Table:
-    """Numbers only, in the order in which each patent's records became known up to `until`.
+) -> DataFrame:
+    """A row for each patent and record that was known by `until`, with the `day` it became so.
 
     `party` is the receiver of a transfer or the new name, and otherwise `NO_PARTY`.
     """
@@ -26,15 +24,12 @@ def recorded_entries(
         F.first(F.get("assignees", 0)).alias("name"), F.count("*").alias("properties")
     )
     joined = _kept_events(patents, events, until).hint("shuffle_hash").join(records, "record_id")
-    keys_of = F.arrow_udf(_party_keys, "long")  # type: ignore[call-overload]
-    computed = {
-        "party": keys_of(F.when(F.col("kind").isin(*MOVES), F.col("name"))),
-        "kind": (F.array_position(F.lit(list(ENTRY_KINDS)), F.col("kind")) - 1).cast("byte"),
+    return joined.select(
+        *("key", "day", "executed", "record_id", "kind"),
+        party_key(F.when(F.col("kind").isin(*MOVES), F.col("name"))).alias("party"),
         # One deal of many patents is more than one event, but far less evidence than as many deals.
-        "share": 1 / F.sqrt("properties"),
-    }
-    entries = joined.withColumns(computed).drop("name", "properties")
-    return entries.toArrow().sort_by(ORDER).drop_columns("record_id")
+        (1 / F.sqrt("properties")).alias("share"),
+    )
 
 
 def _kept_events(patents: DataFrame, events: DataFrame, until: date) -> DataFrame:
@@ -56,7 +51,3 @@ def _kept_events(patents: DataFrame, events: DataFrame, until: date) -> DataFram
         # Before the grant, the seller was not the owner whose sales are being counted.
         F.when(early, "employer_assignment").otherwise(F.col("kind")).alias("kind"),
     )
-
-
-def _party_keys(names: pa.Array) -> pa.Array:
-    return pa.array(party_keys(names))

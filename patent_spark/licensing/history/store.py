@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from patent_spark.platform.arrays import positions_in, search
 from patent_spark.platform.files import read_json, write_json
-from patent_spark.platform.mapped import load_arrays, save_arrays
+from patent_spark.platform.mapped import load_arrays
 from patent_spark.platform.ragged import spread
 
 FORMAT_VERSION = 1
@@ -61,14 +61,27 @@ class History:
         seen = (last >= 0) & (self.places[last] >> DAY_BITS == index)
         return np.asarray(self.totals[last] * seen[:, None], np.float64)
 
-    def save(self, folder: Path) -> None:
-        save_arrays(self, folder)
+    @staticmethod
+    def finish(folder: Path, until: int) -> None:
+        """Complete a folder that holds all the other arrays."""
+        np.save(folder / "until.npy", until)
         write_json(folder / "history.json", {"format_version": FORMAT_VERSION})
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         read_json(folder / "history.json", FORMAT_VERSION)
         return load_arrays(cls, folder)
+
+
+@dataclass(frozen=True)
+class Renamings:
+    """How many `patents` mergers and changes of name took from one party to another."""
+
+    FOLDER: ClassVar[str] = "renamings"  # within a history's
+
+    former: np.ndarray
+    owner: np.ndarray
+    patents: np.ndarray
 
 
 def place(party_index: np.ndarray, day: np.ndarray) -> np.ndarray:

@@ -1,100 +1,87 @@
 """Running totals by owner, by subclass and for all patents.
 
-Each record adds to a few totals, so the work grows with the records and not with any portfolio.
+Each step of a timeline changes a few totals, so the work grows with the records and not with any
+portfolio. A change adds an `amount` of a `kind` to one `party` on a `day`, weighted as of `since`.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from functools import reduce
 
-import numpy as np
-import pandas as pd
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
 
-from patent_spark.licensing.history.layout import (
-    DEALS,
-    ENTRY_KINDS,
-    EPOCH_DAY,
-    EVERYONE,
-    RENAMINGS,
-    TOTALS,
-    weight_on,
-)
-from patent_spark.licensing.history.store import DAY_BITS, place
-from patent_spark.licensing.history.timelines import END, GRANT, Timelines, last_where
+from patent_spark.licensing.history.layout import DEALS, EPOCH_DAY, EVERYONE, FADING_DAYS, TOTALS
+from patent_spark.licensing.history.timelines import END, GRANT
 from patent_spark.records.parties import NO_PARTY
 
-Amounts = dict[str, np.ndarray]  # for some of the TOTALS
+HELD = "held"  # the kind of a change in the number of patents
 
 
-class Changes(NamedTuple):
-    """What is added to one party's totals on the day of each of some steps."""
-
-    steps: np.ndarray
-    party: np.ndarray
-    amounts: Amounts
-
-
-def tallies(timelines: Timelines, subclass: np.ndarray) -> dict[str, np.ndarray]:
-    """The `parties`, `places` and `totals` of a history: each day on which a total changed."""
-    changes = [*_of_owners(timelines), *_of_groups(timelines, subclass)]
-    parties = np.unique(np.concatenate([pd.unique(change.party) for change in changes]))
-    index = pd.Index(parties[parties != NO_PARTY])
-    changed = [place(index.get_indexer(c.party), timelines.day[c.steps]) for c in changes]
-    places, rows = np.unique(np.concatenate(changed), return_inverse=True)
-    rows_of = np.split(rows, np.cumsum([len(own) for own in changed])[:-1])
-    known = places >> DAY_BITS >= 0
-    # Each party is summed apart, so that no other's later records can change its rounding.
-    party = pd.Categorical.from_codes(places[known] >> DAY_BITS, index)
-    totals = np.empty((len(party), len(TOTALS)), np.float32)
-    for column, name in enumerate(TOTALS):
-        daily = np.zeros(len(places))
-        for change, own in zip(changes, rows_of, strict=True):
-            if name in change.amounts:
-                np.add.at(daily, own, change.amounts[name])
-        totals[:, column] = pd.Series(daily[known]).groupby(party, observed=False).cumsum()
-    return {"parties": index.to_numpy(), "places": places[known], "totals": totals}
+def running_totals(steps: DataFrame) -> DataFrame:
+    """The `TOTALS` of each `party` after each `day` on which one changed, in that order."""
+    parts = [*_of_owners(steps), _inherited(steps), *_of_groups(steps)]
+    changes = reduce(DataFrame.unionByName, parts).where(F.col("party") != NO_PARTY)
+    daily = changes.groupBy("party", "day").agg(*_sums())
+    so_far = Window.partitionBy("party").orderBy("day").rowsBetween(Window.unboundedPreceding, 0)
+    totals = (F.sum(name).over(so_far).cast("float").alias(name) for name in TOTALS)
+    return daily.select("party", "day", *totals).orderBy("party", "day")
 
 
-def _of_owners(timelines: Timelines) -> Iterator[Changes]:
-    """A tenure lasts from a grant or a sale to the next sale, through any changes of name."""
-    owner, former, day = timelines.owner, timelines.former_owner(), timelines.day
-    changed = owner != former
-    renamed = np.isin(timelines.kind, [ENTRY_KINDS.index(kind) for kind in RENAMINGS])
-    renamed &= changed & (former != NO_PARTY)
-    tenure = last_where((changed & ~renamed) | (timelines.kind == GRANT))
-    left, taken = (np.flatnonzero(changed & (side != NO_PARTY)) for side in (former, owner))
-    yield Changes(left, former[left], _holding(-1, day[left]))
-    yield Changes(taken, owner[taken], _holding(1, day[tenure[taken]]))
-    for kind in DEALS:
-        deals, amounts = _deals(timelines, kind)
-        yield Changes(deals, former[deals], amounts)
-        if kind != "sale":  # the sale that began a tenure was the seller's
-            past = pd.DataFrame(amounts).groupby(tenure[deals]).cumsum()
-            heirs = np.flatnonzero(renamed)
-            last = np.searchsorted(deals, heirs) - 1
-            inherit = np.append(tenure[deals], -1)[last] == tenure[heirs]
-            inherited = {name: past[name].to_numpy()[last[inherit]] for name in amounts}
-            yield Changes(heirs[inherit], owner[heirs[inherit]], inherited)
+def _of_owners(steps: DataFrame) -> list[DataFrame]:
+    """A deal counts for whoever owned the patent before it, so a sale is the seller's."""
+    moves = steps.where(F.col("owner") != F.col("former"))
+    return [
+        _changes(moves, F.col("former"), F.lit(HELD), F.lit(-1.0)),
+        _changes(moves, F.col("owner"), F.lit(HELD), F.lit(1.0), since="tenure_from"),
+        _changes(_deals(steps), F.col("former"), F.col("kind"), F.col("share")),
+    ]
 
 
-def _of_groups(timelines: Timelines, subclass: np.ndarray) -> Iterator[Changes]:
-    parts = [_deals(timelines, kind) for kind in DEALS]
-    for kind, count in ((GRANT, 1), (END, -1)):
-        steps = np.flatnonzero(timelines.kind == kind)
-        parts.append((steps, _holding(count, timelines.day[steps])))
-    for steps, amounts in parts:
-        yield Changes(steps, subclass[timelines.patent[steps]], amounts)
-        yield Changes(steps, np.full(len(steps), EVERYONE), amounts)
+def _inherited(steps: DataFrame) -> DataFrame:
+    """A renamed owner takes over the licences and pledges of the tenure so far."""
+    heirs = steps.where("renamed").select("key", "tenure", "step", "day", "owner")
+    deals = _deals(steps).where(F.col("kind") != "sale")
+    past = deals.select(
+        *("key", "tenure", "kind", "share"),
+        F.col("step").alias("deal_step"),
+        F.col("day").alias("deal_day"),
+    )
+    taken = heirs.join(past, ["key", "tenure"], "inner").where(F.col("deal_step") < F.col("step"))
+    return _changes(taken, F.col("owner"), F.col("kind"), F.col("share"), since="deal_day")
 
 
-def _deals(timelines: Timelines, kind: str) -> tuple[np.ndarray, Amounts]:
-    steps = np.flatnonzero(timelines.kind == ENTRY_KINDS.index(kind))
-    share = timelines.share[steps]
-    return steps, {kind: share, f"{kind}_weighted": share * weight_on(timelines.day[steps])}
+def _of_groups(steps: DataFrame) -> list[DataFrame]:
+    """A patent belongs to its subclass, and to `EVERYONE`, from its grant to its end."""
+    group = F.explode(F.array("subclass", F.lit(EVERYONE)))
+    terms = steps.where(F.col("kind").isin(GRANT, END))
+    return [
+        _changes(terms, group, F.lit(HELD), F.when(F.col("kind") == GRANT, 1.0).otherwise(-1.0)),
+        _changes(_deals(steps), group, F.col("kind"), F.col("share")),
+    ]
 
 
-def _holding(count: float, since: np.ndarray) -> Amounts:
-    return {
-        "held": np.broadcast_to(float(count), since.shape),
-        "held_from": float(count) * (since - EPOCH_DAY),
-        "held_from_weighted": count * weight_on(since),
+def _deals(steps: DataFrame) -> DataFrame:
+    return steps.where(F.col("kind").isin(*DEALS))
+
+
+def _changes(
+    steps: DataFrame, party: Column, kind: Column, amount: Column, since: str = "day"
+) -> DataFrame:
+    columns = {"party": party, "kind": kind, "amount": amount, "since": F.col(since)}
+    return steps.select("day", *(column.alias(name) for name, column in columns.items()))
+
+
+def _sums() -> list[Column]:
+    """One aggregate for each of the `TOTALS`."""
+    amount, days = F.col("amount"), F.col("since") - EPOCH_DAY
+    weighted = amount * F.exp(days / FADING_DAYS)  # as `layout.weight_on`
+    terms = {
+        "held": (HELD, amount),
+        "held_from": (HELD, amount * days),
+        "held_from_weighted": (HELD, weighted),
+        **{deal: (deal, amount) for deal in DEALS},
+        **{f"{deal}_weighted": (deal, weighted) for deal in DEALS},
     }
+    return [
+        F.sum(F.when(F.col("kind") == kind, term).otherwise(0.0)).alias(name)
+        for name, (kind, term) in terms.items()
+    ]

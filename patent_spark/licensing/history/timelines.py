@@ -1,58 +1,85 @@
-"""Each patent's grant, records and end of term in one order, with its owner after each."""
+"""Each patent's grant, records and end of term in one order, with its owner after each step."""
 
-from dataclasses import dataclass
+from pyspark.sql import DataFrame, Window
+from pyspark.sql import functions as F
 
-import numpy as np
-import pandas as pd
-import pyarrow as pa
-
-from patent_spark.licensing.history.layout import ENTRY_KINDS, TERM_DAYS
-from patent_spark.licensing.history.store import NEVER
+from patent_spark.licensing.history.layout import DEALS, RENAMINGS, TERM_DAYS
 from patent_spark.records.parties import NO_PARTY
 
-GRANT, END = len(ENTRY_KINDS), len(ENTRY_KINDS) + 1  # the kinds of a patent's first and last step
+GRANT, END = "grant", "end"  # the kinds of a patent's first and last step
 
 
-@dataclass(frozen=True)
-class Timelines:
-    """One value a step, patent after patent."""
+def timelines(faces: DataFrame, entries: DataFrame, until: int) -> DataFrame:
+    """A row a step, up to the day `until`, from the `faces` and the `recorded_entries`.
 
-    patent: np.ndarray  # its row in the history
-    day: np.ndarray
-    kind: np.ndarray  # a place in ENTRY_KINDS, or GRANT or END
-    share: np.ndarray  # how much a deal counts
-    owner: np.ndarray
+    A tenure runs from a grant or a sale to the next sale, through any changes of name. It goes by
+    the number of its first step. For a patent of Acme's:
 
-    def former_owner(self) -> np.ndarray:
-        return np.where(self.kind == GRANT, NO_PARTY, np.roll(self.owner, 1))
+        step  kind         former  owner  renamed  tenure
+        1     grant        -       Acme   no       1
+        2     name_change  Acme    Newco  yes      1
+        3     sale         Newco   Buyer  no       3
+        4     end          Buyer   -      no       4
+    """
+    # A grant has no `executed` day, so it comes before any record of the same day.
+    in_order = Window.partitionBy("key").orderBy("day", F.asc_nulls_first("executed"), "record_id")
+    so_far = in_order.rowsBetween(Window.unboundedPreceding, Window.currentRow)
+    kind, party, executed, former, owner = map(
+        F.col, ("kind", "party", "executed", "former", "owner")
+    )
 
-
-def timelines(
-    entries: pa.Table, patents: pd.Index, granted: np.ndarray, on_face: np.ndarray, until: int
-) -> Timelines:
-    """Up to the day `until`, from the `recorded_entries` and each patent's grant and owner."""
-    rows = patents.get_indexer(entries["key"].to_numpy())
-    entries, rows = entries.filter(rows >= 0), rows[rows >= 0]
-    grants, ends = (np.flatnonzero(granted + days <= until) for days in (0, TERM_DAYS))
-    patent = np.concatenate([grants, rows, ends], dtype=np.int32)
-    order = np.argsort(patent, kind="stable")
-
-    def steps(name: str, at_grant: np.ndarray | int, at_end: np.ndarray | int) -> np.ndarray:
-        recorded = entries[name].to_numpy()
-        values = np.empty(len(patent), recorded.dtype)
-        first, middle, last = np.split(values, [len(grants), len(grants) + len(rows)])
-        first[:], middle[:], last[:] = at_grant, recorded, at_end
-        return values[order]
-
-    kind, party = steps("kind", GRANT, END), steps("party", on_face[grants], NO_PARTY)
-    day = steps("day", granted[grants], granted[ends] + TERM_DAYS)
     # An old deal that is recorded late does not undo a newer one.
-    executed = np.where(party == NO_PARTY, -NEVER, steps("executed", -NEVER, -NEVER))
-    newest = pd.Series(executed).groupby(patent[order]).cummax().to_numpy()
-    moves = (kind >= GRANT) | ((party != NO_PARTY) & (executed == newest))
-    return Timelines(patent[order], day, kind, steps("share", 0, 0), party[last_where(moves)])
+    newest = F.max(F.when(party != NO_PARTY, executed)).over(so_far)
+    steps = _steps(faces, entries, until).withColumns(
+        {
+            "step": F.row_number().over(in_order),
+            "subclass": F.first("subclass").over(so_far),
+            "moves": kind.isin(GRANT, END) | ((party != NO_PARTY) & (executed == newest)),
+        }
+    )
+    steps = steps.withColumn("owner", F.last(F.when(F.col("moves"), party), True).over(so_far))
+    steps = steps.withColumn("former", F.lag("owner", 1, NO_PARTY).over(in_order))
+
+    renamed = kind.isin(*RENAMINGS) & (owner != former) & (former != NO_PARTY)
+    begins_tenure = (kind == GRANT) | ((owner != former) & ~renamed)
+    return steps.select(
+        *("key", "step", "day", "kind", "share", "subclass", "former", "owner"),
+        renamed.alias("renamed"),
+        F.max(F.when(begins_tenure, F.col("step"))).over(so_far).alias("tenure"),
+        F.max(F.when(begins_tenure, F.col("day"))).over(so_far).alias("tenure_from"),
+    )
 
 
-def last_where(marked: np.ndarray) -> np.ndarray:
-    """For each step, the latest marked one up to and including it."""
-    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
+def recorded_steps(steps: DataFrame) -> DataFrame:
+    """The steps that are records."""
+    return steps.where(~F.col("kind").isin(GRANT, END))
+
+
+def first_deals(steps: DataFrame) -> DataFrame:
+    """For each patent with a deal, the day on which each of the `DEALS` was first recorded."""
+    firsts = (F.min(F.when(F.col("kind") == deal, F.col("day"))).alias(deal) for deal in DEALS)
+    return steps.where(F.col("kind").isin(*DEALS)).groupBy("key").agg(*firsts)
+
+
+def renamings(steps: DataFrame) -> DataFrame:
+    """How many patents a merger or a change of name took from each `former` party to an `owner`."""
+    return steps.where("renamed").groupBy("former", "owner").agg(F.count("*").alias("patents"))
+
+
+def _steps(faces: DataFrame, entries: DataFrame, until: int) -> DataFrame:
+    grants = faces.select(
+        "key",
+        F.col("granted").alias("day"),
+        F.lit(GRANT).alias("kind"),
+        F.col("first_owner").alias("party"),
+        "subclass",
+    )
+    ends = faces.select(
+        "key",
+        (F.col("granted") + TERM_DAYS).alias("day"),
+        F.lit(END).alias("kind"),
+        F.lit(NO_PARTY).alias("party"),
+        "subclass",
+    )
+    steps = grants.unionByName(ends).unionByName(entries, allowMissingColumns=True)
+    return steps.where(F.col("day") <= until)

@@ -1,98 +1,96 @@
-"""Joins conveyances to patents. Every task holds the patents' numbers, so nothing is shuffled."""
+"""Joins conveyances to patents, and marks the rows that are a label's event."""
 
-from collections.abc import Mapping
-from functools import partial
-from pathlib import Path
-from typing import Any
+from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import functions as F
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from deltalake.transaction import AddAction
-
-from patent_spark.licensing.labels.register import Register, read_register
-from patent_spark.platform.arrays import day_numbers, whole
-from patent_spark.platform.table_files import commit_files, file_groups, read_files, write_files
-from patent_spark.platform.tables import Commit
-from patent_spark.platform.tasks import Tasks
-from patent_spark.platform.workspace import Workspace
-from patent_spark.records.arrays import flags, map_distinct
-from patent_spark.records.numbers import patents_of_keys
-from patent_spark.records.parties import are_people
+from patent_spark.licensing.labels.definitions import EVENT_KINDS, RECURRING
+from patent_spark.records.columns import are_people
 from patent_spark.records.schemas import NUMBERS
+from patent_spark.settings.sections import LabelSettings
 
-EVENTS = pa.schema(
-    {
-        "patent_id": pa.string(),
-        "grant_date": pa.date32(),
-        "record_id": pa.string(),
-        "kind": pa.string(),
-        "mentions_license": pa.bool_(),
-        "executed_on": pa.date32(),
-        "recorded_on": pa.date32(),
-        "matched_by": pa.string(),
-    }
-)
-ROWS_PER_TASK, TASK_SECONDS = 500_000, 0.6
-NEVER = np.iinfo(np.int32).max
+DATES = ("executed_on", "recorded_on")
 
 
-def join_events(workspace: Workspace, inputs: Mapping[str, Commit], stamp: dict[str, Any]) -> None:
-    """Write `events`: each conveyance row that names a known patent, by any of its numbers."""
-    register = read_register(workspace.table("patents"), inputs["patents"].version)
-    conveyances = workspace.table("conveyances")
-    groups = file_groups(conveyances, inputs["conveyances"].version, ROWS_PER_TASK)
-    tasks = Tasks(workspace)
-
-    first = np.full(len(register.keys), NEVER, np.int32)
-    for patent, day in tasks.map(partial(_first_assignments, register), groups):
-        first[patent] = np.minimum(first[patent], day)
-    events = workspace.table("events")
-    written = tasks.map(partial(_write, register, first, events.path), groups)
-    commit_files(events, [file for files in written for file in files], EVENTS, stamp)
-
-
-def _first_assignments(register: Register, files: list[Path]) -> tuple[np.ndarray, np.ndarray]:
-    """The patents that these files assign, and the first day on which each was recorded."""
-    first = np.full(len(register.keys), NEVER, np.int32)
-    for rows in read_files(files, [*NUMBERS, "kind", "recorded_on"]):
-        patent, _ = register.find(rows)
-        assigned = (patent >= 0) & flags(pc.equal(rows["kind"], "assignment"))
-        np.minimum.at(first, patent[assigned], day_numbers(rows["recorded_on"])[assigned])
-    return np.flatnonzero(first < NEVER), first[first < NEVER]
-
-
-def _write(
-    register: Register, first: np.ndarray, folder: Path, files: list[Path]
-) -> list[AddAction]:
-    written = []
-    columns = ("record_id", "kind", "convey_text", "executed_on", "recorded_on", "assignors")
-    for rows in read_files(files, [*NUMBERS, *columns]):
-        patent, by = register.find(rows)
-        if (patent < 0).any():
-            rows, by, patent = rows.filter(patent >= 0), by[patent >= 0], patent[patent >= 0]
-        texts = pc.fill_null(whole(rows["convey_text"]), "")
-        computed = {
-            "patent_id": patents_of_keys(register.keys[patent])[0],
-            "grant_date": pa.array(register.granted[patent], pa.date32()),
-            "kind": _refined_kinds(rows, register.granted[patent], first[patent]),
-            "mentions_license": map_distinct(texts, lambda t: "license" in t.lower(), pa.bool_()),
-            "matched_by": pa.array(NUMBERS).take(by),
-        }
-        events = [computed[name] if name in computed else rows[name] for name in EVENTS.names]
-        written += write_files(folder, pa.table(events, schema=EVENTS), ["kind", "matched_by"])
-    return written
+def patent_events(conveyances: DataFrame, patents: DataFrame) -> DataFrame:
+    """The table `events`: each conveyance row that names a known patent, by any of its numbers."""
+    # The texts and names become flags first, so that the joins move narrow rows.
+    mentions_license = F.coalesce(F.lower("convey_text").contains("license"), F.lit(False))
+    described = conveyances.select(
+        *NUMBERS,
+        *DATES,
+        "record_id",
+        "kind",
+        mentions_license.alias("mentions_license"),
+        are_people(F.when(F.col("kind") == "assignment", F.col("assignors"))).alias("by_people"),
+    )
+    grants = patents.select("key", "patent_id", "grant_date").hint("shuffle_hash")
+    joined = _with_patent_key(described, patents).join(grants, "key", "inner")
+    return joined.select(
+        "patent_id",
+        "grant_date",
+        "record_id",
+        _refined_kind().alias("kind"),
+        "mentions_license",
+        *DATES,
+        "matched_by",
+    )
 
 
-def _refined_kinds(rows: pa.Table, granted: np.ndarray, first_assigned: np.ndarray) -> pa.Array:
+def keys_by_number(patents: DataFrame, number: str) -> DataFrame:
+    """Each value of one of the `NUMBERS`, and the `key` of its patent.
+
+    An application or publication number that two patents share names neither.
+    """
+    if number == "patent_id":
+        return patents.select(number, "key")
+    holders = patents.dropna(subset=number).groupBy(number)
+    counted = holders.agg(F.max("key").alias("key"), F.count("*").alias("patents"))
+    return counted.where(F.col("patents") == 1).select(number, "key")
+
+
+def is_of_kind(event: str) -> Column:
+    """Whether a row of `events` is of the kind that this value of `label.event` means."""
+    kinds = EVENT_KINDS[event]
+    return F.col("mentions_license") if kinds is None else F.col("kind").isin(*kinds)
+
+
+def with_is_event(events: DataFrame, patents: DataFrame, label: LabelSettings) -> DataFrame:
+    """`events` with `is_event`: whether the row counts as the label's event."""
+    is_event, rows = is_of_kind(label.event), events
+    if not label.match_applications:
+        is_event &= F.col("matched_by") == "patent_id"
+    if label.event in RECURRING:
+        is_event &= F.col("executed_on") > F.col(f"{label.origin}_date")
+        if label.origin == "filing":
+            rows = events.join(patents.select("patent_id", "filing_date"), "patent_id", "inner")
+    return rows.select(*events.columns, is_event.alias("is_event"))
+
+
+def _with_patent_key(conveyances: DataFrame, patents: DataFrame) -> DataFrame:
+    """The rows that name a patent, with its `key` and the first of the `NUMBERS` that named it."""
+    for number in NUMBERS:
+        known = keys_by_number(patents, number).withColumnRenamed("key", f"key_by_{number}")
+        conveyances = conveyances.join(known.hint("shuffle_hash"), number, "left").drop(number)
+    keys = {number: F.col(f"key_by_{number}") for number in NUMBERS}
+    matched_by = F.coalesce(*(F.when(key.isNotNull(), number) for number, key in keys.items()))
+    found = conveyances.withColumns({"key": F.coalesce(*keys.values()), "matched_by": matched_by})
+    return found.dropna(subset="key").drop(*keys.values())
+
+
+def _refined_kind() -> Column:
     """Tells the inventors' assignment to their employer from a sale.
 
-    It looks only at records that were recorded earlier, so no later record changes the answer.
+    It asks only whether an assignment was recorded earlier, so no later record changes the answer.
     """
-    kinds = whole(rows["kind"])
-    assigned = flags(pc.equal(kinds, "assignment"))
-    initial = (day_numbers(rows["executed_on"]) <= granted) | (
-        day_numbers(rows["recorded_on"]) == first_assigned
+    is_assignment = F.col("kind") == "assignment"
+    first_recorded = F.min(F.when(is_assignment, F.col("recorded_on"))).over(
+        Window.partitionBy("key")
     )
-    hired = initial[assigned] & are_people(whole(rows["assignors"]).filter(assigned))
-    return pc.replace_with_mask(kinds, assigned, pc.if_else(hired, "employer_assignment", "sale"))
+    is_initial = (F.col("executed_on") <= F.col("grant_date")) | (
+        F.col("recorded_on") == first_recorded
+    )
+    return (
+        F.when(is_assignment & is_initial & F.col("by_people"), "employer_assignment")
+        .when(is_assignment, "sale")
+        .otherwise(F.col("kind"))
+    )

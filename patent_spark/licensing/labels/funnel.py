@@ -1,66 +1,11 @@
-"""The counts from rows read to events a split, and the check that there are enough events."""
+"""Shows the counts from rows read to events a split, and checks that the events are enough."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import Any
 
 from patent_spark.errors import UserError
-from patent_spark.licensing.labels.definitions import EVENT_CONDITIONS
-from patent_spark.platform.tables import Table
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 SPLITS = ("train", "validation", "test")
-
-
-def tally_patents(labelled: "pa.Table") -> "pa.Table":
-    """How many of some labelled patents are alike in all that `count_patents` tells apart."""
-    alike = ["left_out", "split", "event", "in_any_record", "simulated"]
-    return labelled.group_by(alike, use_threads=False).aggregate([([], "count_all")])
-
-
-def count_patents(tallies: Iterable["pa.Table"]) -> dict[str, Any]:
-    """Patents by why they are left out, and patents and events by split."""
-    groups = (row.values() for tally in tallies for row in tally.to_pylist())
-    left_out: Counter[str] = Counter()
-    splits = {split: {"patents": 0, "events": 0} for split in SPLITS}
-    with_record = simulated = total = 0
-    for reason, split, event, in_any_record, is_simulated, count in groups:
-        total += count
-        with_record += count * in_any_record
-        simulated += count * bool(is_simulated)
-        if reason is not None:
-            left_out[reason] += count
-            continue
-        counts = splits.setdefault(split, {"patents": 0, "events": 0})
-        counts["patents"] += count
-        counts["events"] += count * event
-    return {
-        "patents": total,
-        "with_event_record": with_record,
-        "left_out": dict(sorted(left_out.items())),
-        "splits": splits,
-        "simulated": simulated > 0,
-    }
-
-
-def count_conveyances(conveyances: Table, events: Table) -> dict[str, Any]:
-    """Conveyance rows by how they were joined, and patents by the kinds of event that they have."""
-    joins = events.query("SELECT matched_by, count(*) AS n FROM t GROUP BY 1 ORDER BY n DESC")
-    tallies = ", ".join(
-        f"count(DISTINCT CASE WHEN {condition} THEN patent_id END) AS {event}, "
-        f"count(DISTINCT CASE WHEN {condition} AND executed_on > grant_date THEN patent_id END)"
-        f" AS {event}_after_grant"
-        for event, condition in EVENT_CONDITIONS.items()
-    )
-    wanted = " OR ".join(EVENT_CONDITIONS.values())
-    (found,) = events.query(f"SELECT {tallies} FROM t WHERE {wanted}").to_pylist()
-    return {
-        "conveyance_rows": conveyances.row_count(),
-        "matched_by": {row["matched_by"]: row["n"] for row in joins.to_pylist()},
-        "patents_by_event": {e: [found[e], found[f"{e}_after_grant"]] for e in EVENT_CONDITIONS},
-    }
 
 
 def labels_heading(stamp: Mapping[str, Any]) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import matplotlib
 import numpy as np
+from pyspark.sql import functions as F
 
 from patent_spark.licensing import findings
 from patent_spark.licensing.horizons import YEAR_DAYS
@@ -30,8 +31,7 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
         "SELECT date_part('year', grant_date), final_event, final_days, split FROM t"
     )
     years, event, days = (column.to_numpy() for column in rows.columns[:3])
-    split = rows["split"].combine_chunks().dictionary_encode()
-    splits = np.array(split.dictionary.to_pylist())[split.indices.to_numpy()]
+    splits = rows["split"].dictionary_encode().to_pandas().array
     horizons = [name for name, about in metrics["horizons"].items() if about["events"]]
     history = [
         e for m in study.models for e in training_summary(workspace, study.stamp, m)["history"]
@@ -68,12 +68,11 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
 
 def _licence_kinds(workspace: Workspace) -> list[tuple[str, int, float]]:
     """What the records that are licences, or mention one, turn out to be: patents and share."""
-    kinds = ", ".join(f"'{kind}'" for kind in LICENCE_KINDS)
-    found = workspace.table("events").query(
-        f"SELECT CASE WHEN kind IN ({kinds}) THEN kind ELSE 'other' END, count(DISTINCT patent_id) "
-        f"FROM t WHERE mentions_license OR kind IN ({kinds}) GROUP BY 1"
-    )
-    counts = dict(zip(*found.to_pydict().values(), strict=True))
+    events = workspace.table("events").read(workspace.spark)
+    is_licence = F.col("kind").isin(*LICENCE_KINDS)
+    kind = F.when(is_licence, F.col("kind")).otherwise("other")
+    by_kind = events.where(is_licence | F.col("mentions_license")).groupBy(kind)
+    counts: dict[str, int] = dict(by_kind.agg(F.count_distinct("patent_id")).collect())
     names = LICENCE_KINDS | {"other": "Only mentions a licence"}
     total = max(sum(counts.values()), 1)
     return [

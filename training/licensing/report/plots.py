@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -30,7 +31,7 @@ def by_year(years: np.ndarray, event: np.ndarray) -> Figure:
     return figure
 
 
-def timing(event: np.ndarray, days: np.ndarray, split: np.ndarray, origin: str) -> Figure:
+def timing(event: np.ndarray, days: np.ndarray, split: pd.Categorical, origin: str) -> Figure:
     """When the events fell, and the Kaplan-Meier share with the event in each split."""
     figure, (histogram, curves) = side_by_side(2)
     histogram.hist(

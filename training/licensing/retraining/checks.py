@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 from typing import Any
 
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
 from scipy.stats import poisson
 
 from patent_spark.licensing.horizons import YEAR_DAYS
-from patent_spark.licensing.labels.definitions import query_events
+from patent_spark.licensing.labels.events import with_is_event
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from patent_spark.settings.sections import RetrainSettings
@@ -25,10 +27,15 @@ def data_problems(
     """One sentence a problem. `settled` describes the data that was last accepted."""
     since = date.fromisoformat(settled.get("data_end", str(data_end - YEAR)))
     since = min(since, data_end - MIN_WINDOW)
+    patents, events = (
+        workspace.table(name).read(workspace.spark) for name in ("patents", "events")
+    )
     return [
         *_lost_rows(workspace, settled.get("rows", {}), settings.retrain),
-        *_stopped_sources(workspace, data_end, since, settings.retrain),
-        *_collapsed_events(workspace, settings, data_end, since),
+        *_stopped_sources(patents, data_end, since, settings.retrain),
+        *_collapsed_events(
+            with_is_event(events, patents, settings.label), settings, data_end, since
+        ),
     ]
 
 
@@ -42,19 +49,17 @@ def _lost_rows(
 
 
 def _stopped_sources(
-    workspace: Workspace, data_end: date, since: date, limits: RetrainSettings
+    patents: DataFrame, data_end: date, since: date, limits: RetrainSettings
 ) -> Iterator[str]:
-    patents = workspace.table("patents")
-    last_grant = patents.query("SELECT max(grant_date) FROM t")[0][0].as_py()
+    granted = F.col("grant_date")
+    last_grant = patents.agg(F.max(granted)).collect()[0][0]
     if abs((last_grant - data_end).days) > limits.max_source_lag_days:
         stopped = "patents" if last_grant < data_end else "conveyances"
         yield f"The {stopped} have stopped: grants run to {last_grant}, records to {data_end}."
-    filled = ", ".join(f"count({column}) AS {column}" for column in OPTIONAL_COLUMNS)
-    periods = patents.query(
-        f"SELECT count(*) AS total, {filled} FROM t WHERE patent_type = 'utility' AND "
-        f"grant_date > '{since - REFERENCE_YEARS * YEAR}' "
-        f"GROUP BY grant_date > '{since}' ORDER BY min(grant_date)"
-    ).to_pylist()
+    is_compared = (F.col("patent_type") == "utility") & (granted > since - REFERENCE_YEARS * YEAR)
+    by_period = patents.where(is_compared).groupBy((granted > since).alias("is_recent"))
+    filled = (F.count(column).alias(column) for column in OPTIONAL_COLUMNS)
+    periods = sorted(by_period.agg(F.count("*").alias("total"), *filled).collect())
     if len(periods) == 2:
         earlier, recent = periods
         for column in OPTIONAL_COLUMNS:
@@ -67,14 +72,14 @@ def _stopped_sources(
 
 
 def _collapsed_events(
-    workspace: Workspace, settings: Settings, data_end: date, since: date
+    marked: DataFrame, settings: Settings, data_end: date, since: date
 ) -> Iterator[str]:
     """Records are counted, not patents: one large deal must not set the standard."""
+    by_day = marked.where("is_event").groupBy("recorded_on")
+    counts = by_day.agg(F.count_distinct("record_id")).collect()
 
     def records(after: date, until: date) -> int:
-        period = f"recorded_on > '{after}' AND recorded_on <= '{until}'"
-        sql = f"SELECT count(DISTINCT record_id) FROM marked WHERE is_event AND {period}"
-        return int(query_events(workspace, settings.label, sql)[0][0].as_py())
+        return sum(count for day, count in counts if after < day <= until)
 
     daily = records(since - REFERENCE_YEARS * YEAR, since) / (REFERENCE_YEARS * YEAR_DAYS)
     # Year by year, so that a good delivery cannot cover for a bad one before it.

@@ -18,7 +18,7 @@ from patent_spark.platform.console import step
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from patent_spark.settings.sections import RetrainSettings
-from training.licensing.cohort import Cohort, read_cohort, read_predictions
+from training.licensing.cohort import Cohort, read_cohort, read_predictions, studied_features
 from training.licensing.evaluation import evaluate
 from training.licensing.registry import workspace_bundle
 
@@ -32,7 +32,7 @@ class Verdict:
 
 def judge(workspace: Workspace, settings: Settings, study: Study, champion: Any) -> Verdict:
     """Compare on the challenger's test patents, less any that the champion learnt from."""
-    cohort = read_cohort(workspace.table("features"), study.stamp["features_version"])
+    cohort = read_cohort(studied_features(workspace, study))
     models = {"challenger": read_predictions(workspace.table("predictions"), study.best)}
     if champion is not None:
         if champion.tags["origin"] != study.settings["label.origin"]:
@@ -106,7 +106,7 @@ def _champion_predictions(
     workspace: Workspace, settings: Settings, study: Study, champion: Any, start: date
 ) -> np.ndarray:
     bundle = workspace_bundle(workspace, champion)
-    features = workspace.table("features").read(workspace.spark, study.stamp["features_version"])
+    features = studied_features(workspace, study)
     wanted = features.where((F.col("split") == "test") & (F.col("grant_date") >= start))
     with step("Predicting the same patents with the champion"):
         inputs = features_for(workspace, settings, bundle, start)
