@@ -1,28 +1,24 @@
 """The whole job by the command line: each stage's time and memory, reruns, and the loaded model."""
 
 import argparse
-import contextlib
 import os
-import re
 import shutil
 import subprocess
-import sys
 import tempfile
-import threading
-import time
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest.mock import patch
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
-import psutil
 import pyarrow as pa
 
 from benchmarks import answers
 from benchmarks.common import COMMAND, timed
 from benchmarks.duckdb_labels import count_events
 from benchmarks.quality import HEADER, against_truth
+from benchmarks.usage import run_watched, say_usage
 from patent_spark.licensing import predictor
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say, say_table
@@ -37,46 +33,56 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[38_000, 380_000], help="patents")
     parser.add_argument("--keep", type=Path, help="work in this folder, and leave the files")
+    parser.add_argument("--zipped", action="store_true", help="one run only, from zipped files")
     arguments = parser.parse_args()
     for size in arguments.sizes:
         with tempfile.TemporaryDirectory() as scratch:
-            measure(size, Path(arguments.keep or scratch, str(size)).resolve())
+            folder = Path(arguments.keep or scratch, str(size)).resolve()
+            corpus = simulated_corpus(size, folder / "corpus", arguments.zipped)
+            say(f"{size:,} simulated patents, default settings:")
+            if arguments.zipped:
+                say_usage(run_watched(Workspace(folder / "workspace"), corpus))
+            else:
+                measure(size, corpus, folder)
 
 
-def measure(size: int, folder: Path) -> None:
-    corpus, workspace = folder / "corpus", Workspace(folder / "workspace")
+def simulated_corpus(size: int, corpus: Path, zipped: bool) -> Path:
+    """With `zipped`, each table is an archive of its own, as in the USPTO's downloads."""
     if not corpus.exists():
         sizes = [f"--set=simulate.patents={size}", "--set=simulate.license_rate=0.015"]
         subprocess.run([*COMMAND, "simulate", corpus, *sizes, "--set=simulate.seed=12"], check=True)
-    say(f"{size:,} simulated patents, default settings:")
+    for path in sorted(corpus.glob("*/*.?sv")) if zipped else ():
+        with ZipFile(f"{path}.zip", "w", ZIP_DEFLATED, compresslevel=1) as archive:
+            archive.write(path, path.name)
+        path.unlink()
+    return corpus
+
+
+def measure(size: int, corpus: Path, folder: Path) -> None:
+    workspace = Workspace(folder / "workspace")
     cache(corpus)
     with tempfile.TemporaryDirectory(dir=folder) as scratch, ProcessPoolExecutor(1) as apart:
         peer, events = timed(lambda: apart.submit(count_events, corpus, Path(scratch)).result())
     cache(corpus)
-    total, (seconds, memory) = timed(lambda: run_stages(workspace, corpus))
-    peaks = {stage: f"{peak / 2**30:.1f}" for stage, peak in memory.items()}  # a short one has none
-    rows = [(stage, f"{seconds[stage]:.1f}", peaks.get(stage, "")) for stage in seconds]
-    whole = ("whole command", f"{total:.1f}", f"{max(memory.values()) / 2**30:.1f}")
-    say_table([("Stage", "Seconds", "Peak GiB"), *rows, whole])
+    usage = run_watched(workspace, corpus)
+    say_usage(usage)
     say_table([HEADER[1:], *against_truth(workspace, corpus)])
     say(f"  Waiting for data, in the median epoch: {waiting_shares(workspace)}")
-    say(f"  A rerun with nothing changed: {timed(lambda: run_stages(workspace, corpus))[0]:.1f} s")
+    say(f"  A rerun with nothing changed: {run_watched(workspace, corpus).total:.1f} s")
     time_loaded_model(workspace)
     answers.measure(workspace)
 
     ours = workspace.table("survival").query(
         "SELECT count(*) FROM t WHERE final_event AND final_days > 0"
     )[0][0]
-    both = seconds["ingest"] + seconds["label"]
+    both = usage.seconds["ingest"] + usage.seconds["label"]
     say(
         f"  Ingest and label: {both:.1f} s for {ours} events; "
         f"DuckDB {peer:.1f} s for {events}; {both / peer:.1f} times as long"
     )
 
     before = embedded_texts(workspace)
-    again, _ = timed(
-        lambda: run_stages(workspace, corpus, newer_patents(workspace, size // 100, folder))
-    )
+    again = run_watched(workspace, corpus, newer_patents(workspace, size // 100, folder)).total
     say(
         f"  With {size // 100:,} more patents: {again:.1f} s; "
         f"{embedded_texts(workspace, before).total():,} texts embedded"
@@ -88,32 +94,6 @@ def cache(corpus: Path) -> None:
     for path in corpus.glob("*/*"):
         with path.open("rb") as source, Path(os.devnull).open("wb") as nowhere:
             shutil.copyfileobj(source, nowhere, 1 << 20)
-
-
-def run_stages(workspace: Workspace, *paths: Path) -> tuple[dict[str, float], dict[str, int]]:
-    """Seconds, and the peak of the proportional set sizes of all processes together, by stage."""
-    seconds, stage = {}, "ingest"
-    memory: dict[str, int] = defaultdict(int)
-    command = [*COMMAND, "run", *paths, "--workspace", workspace.root]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as job:
-
-        def watch() -> None:
-            while job.poll() is None:
-                with contextlib.suppress(psutil.Error):
-                    family = [job, *job.children(recursive=True)]
-                    memory[stage] = max(
-                        memory[stage], sum(p.memory_full_info().pss for p in family)
-                    )
-                time.sleep(2)
-
-        threading.Thread(target=watch, daemon=True).start()
-        for line in job.stderr:
-            print(time.strftime("%X"), line, end="", file=sys.stderr)
-            if framed := re.match(r"\[\d/\d (\w+)\](?: took ([\d.]+))?", line):
-                stage = framed[1]
-                seconds[stage] = float(framed[2] or 0)
-        assert job.wait() == 0
-    return seconds, memory
 
 
 def waiting_shares(workspace: Workspace) -> str:

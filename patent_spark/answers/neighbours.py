@@ -65,8 +65,7 @@ class Neighbours:
         return cls(faiss.read_index(str(path), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY))
 
     def save(self, path: Path) -> None:
-        with path.open("wb") as file:
-            faiss.write_index(self._index, faiss.PyCallbackIOWriter(file.write))
+        path.write_bytes(faiss.serialize_index(self._index).tobytes())
 
     def nearest(
         self, vectors: np.ndarray, own: np.ndarray, count: int

@@ -2,11 +2,13 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import psutil
 from pyspark import SparkConf, SparkContext
+from pyspark.errors import PySparkRuntimeError
 from pyspark.sql import SparkSession
 
 from patent_spark.errors import UserError
@@ -21,7 +23,6 @@ DEFAULTS = {
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
     "spark.databricks.delta.properties.defaults.logRetentionDuration": LOG_RETENTION,
-    "spark.driver.maxResultSize": "8g",  # the history's numbers outgrow the default
     "spark.sql.execution.arrow.pyspark.enabled": "true",
     # Each Python worker has one core; libraries would otherwise start a thread for every core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
@@ -38,8 +39,8 @@ def spark_session(log_file: Path, s3_tables: bool = False, s3_files: bool = Fals
 
     Tables on S3 need Hadoop's connector. Files there are read by Python, with credentials alone.
     """
-    if running := SparkSession.getActiveSession():
-        return running
+    with suppress(PySparkRuntimeError):  # if there is none yet
+        return SparkSession.active()
     if absent := missing("java"):
         raise UserError(absent)
     jars = [jar.as_uri() for jar in delta_jars() + (s3_jars() if s3_tables else [])]
