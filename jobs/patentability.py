@@ -26,7 +26,7 @@ def run(job: Job) -> None:
     say()
     say(f"Report  {short_path(report_folder(workspace.root) / 'report.html')}")
     say(f"Scores  {short_path(workspace.table('patentability').path)}")
-    say(f"Model   models:/{REGISTERED_NAME}@champion")
+    say(f"Model   models:/{job.settings.registry.full_name(REGISTERED_NAME)}@champion")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ def run(job: Job) -> None:
     study = Study.current(job.workspace, job.settings)
     with step("Registering the model"), tracking(job.workspace) as tracker:
         require_tracked(tracker, study)
-        version = register(job.workspace, tracker, study)
+        version = register(job.workspace, job.settings, tracker, study)
         crown(tracker, version)
     settle(job.workspace, version.name, study.stamp["facts"]["timeline"]["data_end"])
     say(f"Champion: {study.best}, as version {version.version} of {version.name}")

@@ -22,7 +22,7 @@ OUTCOMES: dict[type, str] = {Busy: "busy", Refused: "refused"}
 
 def run(job: Job) -> None:
     started = datetime.now(UTC).isoformat(timespec="seconds")
-    model = model_name(job.settings.label.event)
+    model = model_name(job.settings.label.event, job.settings)
     summary: dict[str, Any] = {"outcome": "failed", "model": model, "started": started}
     try:
         with locked(job.workspace), redirect_stdout(sys.stderr):
@@ -84,8 +84,10 @@ def _retrain_licensing(job: Job, summary: dict[str, Any]) -> None:
     # Imported only now: they take seconds, which a run with nothing to do should not.
     from jobs import evaluate, features, label, train
     from training.licensing.retraining import rounds
+    from training.registry import check_registry
 
     train.check(job)
+    check_registry(workspace, summary["model"])
     with stage("label"):
         label.run(job)
         rounds.check_data(workspace, settings, summary)

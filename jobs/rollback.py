@@ -6,13 +6,13 @@ from patent_spark.licensing.study import model_name
 from patent_spark.platform.console import say
 from training.licensing.champion_scores import restore_scores, score_with
 from training.licensing.retraining.memory import hold
-from training.registry import CHAMPION, REPLACED, champion_version
+from training.registry import CHAMPION, REPLACED, champion_version, set_tag
 from training.tracking import tracking
 
 
 def run(job: Job) -> None:
     workspace, scores = job.workspace, job.workspace.table("scores").last_commit()
-    name = model_name(job.settings.label.event)
+    name = model_name(job.settings.label.event, job.settings)
     if scores and "event" not in job.settings.label.model_fields_set:
         name = scores.stamp["model_name"]
     with tracking(workspace) as tracker:
@@ -24,7 +24,7 @@ def run(job: Job) -> None:
         hold(workspace, name)
         restored = restore_scores(workspace, job.settings, previous)
         stamp = restored or score_with(workspace, job.settings, previous)
-        tracker.client.set_model_version_tag(name, champion.version, "decision", "rolled back")
+        set_tag(tracker, champion, "decision", "rolled back")
         tracker.client.set_registered_model_alias(name, CHAMPION, previous.version)
     say(
         f"Champion: version {previous.version} of {name}, in place of version {champion.version}. "

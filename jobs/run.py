@@ -7,12 +7,13 @@ from patent_spark.licensing.labels.funnel import require_enough_events
 from patent_spark.licensing.study import model_name, report_folder
 from patent_spark.platform.console import say, short_path, stage
 from patent_spark.platform.lineage import pin
-from training.registry import CHAMPION
+from training.registry import CHAMPION, check_registry
 
 
 def run(job: Job) -> None:
-    workspace = job.workspace
+    workspace, model = job.workspace, model_name(job.settings.label.event, job.settings)
     train.check(job)
+    check_registry(workspace, model)
     store = without_secrets(workspace.tracking_uri)
     with stage("1/7 ingest"):
         ingest.run(job)
@@ -35,7 +36,7 @@ def run(job: Job) -> None:
     say()
     say(f"Report  {short_path(report_folder(workspace) / 'report.html')}")
     say(f"Scores  {short_path(workspace.table('scores').path)} (probabilities of a recorded event)")
-    say(f"Model   models:/{model_name(job.settings.label.event)}@{CHAMPION}")
+    say(f"Model   models:/{model}@{CHAMPION}")
     say(
         f"Runs    {store if store.startswith('http') else f'mlflow ui --backend-store-uri {store}'}"
     )

@@ -18,6 +18,7 @@ from patent_spark.platform.lineage import code_version
 from patent_spark.platform.workspace import Workspace
 
 EXPERIMENT = "patent-spark"
+DATABRICKS, UNITY_CATALOG = "databricks", "databricks-uc"  # how their URIs start
 
 for logger in ("mlflow", "alembic"):
     logging.getLogger(logger).setLevel(logging.ERROR)
@@ -32,16 +33,16 @@ class Tracker:
 
     def __init__(self, workspace: Workspace) -> None:
         workspace.create()
-        self._workspace = workspace
+        self.workspace = workspace
         # Not MLflow's global setters: they would send every later workspace to this store.
-        registry = os.environ.get("MLFLOW_REGISTRY_URI") or workspace.tracking_uri
-        self.client = mlflow.MlflowClient(workspace.tracking_uri, registry)
-        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        self.client = mlflow.MlflowClient(workspace.tracking_uri, registry_uri(workspace))
+        name = _experiment_name(workspace)
+        experiment = self.client.get_experiment_by_name(name)
         if experiment is None:
             # A server keeps artifacts where it is configured to; a database has no such place.
-            served = workspace.tracking_uri.startswith(("http", "databricks"))
+            served = workspace.tracking_uri.startswith(("http", DATABRICKS))
             artifacts = None if served else str(workspace.root / "mlartifacts")
-            self.experiment_id = self.client.create_experiment(EXPERIMENT, artifacts)
+            self.experiment_id = self.client.create_experiment(name, artifacts)
         else:
             self.experiment_id = experiment.experiment_id
 
@@ -82,12 +83,26 @@ class Tracker:
     def _dataset(self, table: str, identity: str) -> DatasetInput:
         table_id, _, version = identity.rpartition("@")
         source = {
-            "path": str(self._workspace.table(table).path),
+            "path": str(self.workspace.table(table).path),
             "delta_table_version": int(version),
         }
         return DatasetInput(
             Dataset(table, f"{table_id[:8]}@{version}", "delta_table", json.dumps(source))
         )
+
+
+def registry_uri(workspace: Workspace) -> str:
+    """By default the tracking store. On Databricks, only Unity Catalog's registry has aliases."""
+    uri = workspace.tracking_uri
+    default = uri.replace(DATABRICKS, UNITY_CATALOG, 1) if uri.startswith(DATABRICKS) else uri
+    return os.environ.get("MLFLOW_REGISTRY_URI") or default
+
+
+def _experiment_name(workspace: Workspace) -> str:
+    """On Databricks, an experiment's name is a path among the workspace's files."""
+    if not workspace.tracking_uri.startswith(DATABRICKS):
+        return EXPERIMENT
+    return os.environ.get("MLFLOW_EXPERIMENT_NAME") or f"/Shared/{EXPERIMENT}"
 
 
 @contextmanager

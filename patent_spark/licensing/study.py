@@ -64,9 +64,9 @@ class Study:
         return study
 
 
-def model_name(event: str) -> str:
+def model_name(event: str, settings: Settings) -> str:
     """The name of the registered model for this `label.event`."""
-    return f"patent-spark-{event}"
+    return settings.registry.full_name(f"patent-spark-{event}")
 
 
 def model_folder(workspace: Workspace, stamp: dict[str, Any], name: str) -> Path:

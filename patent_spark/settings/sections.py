@@ -1,5 +1,6 @@
 """Every setting with its default. `make docs` writes `docs/settings.md` from them."""
 
+import re
 from typing import Annotated, Literal, Self, get_args
 
 from pydantic import (
@@ -273,6 +274,28 @@ class CheckpointSettings(Section):
     seconds: NonNegativeFloat = Field(default=300.0, description="Between saves of progress")
 
 
+class RegistrySettings(Section):
+    """Where models are registered in MLflow."""
+
+    namespace: str | None = Field(
+        default=None,
+        description="`CATALOG.SCHEMA`, which is put before every model's name. Unity Catalog "
+        "needs it, on every command",
+    )
+
+    @model_validator(mode="after")
+    def _two_parts(self) -> Self:
+        if self.namespace and not re.fullmatch(r"[\w-]+\.[\w-]+", self.namespace):
+            raise ValueError(
+                f"registry.namespace cannot be {self.namespace!r}: write it as CATALOG.SCHEMA"
+            )
+        return self
+
+    def full_name(self, name: str) -> str:
+        """The name under which the registry keeps the model `name`."""
+        return f"{self.namespace}.{name}" if self.namespace else name
+
+
 class RetrainSettings(Section):
     """What the scheduled job accepts."""
 
@@ -362,6 +385,7 @@ class Settings(Section):
     answers: AnswerSettings = AnswerSettings()
     patentability: PatentabilitySettings = PatentabilitySettings()
     checkpoint: CheckpointSettings = CheckpointSettings()
+    registry: RegistrySettings = RegistrySettings()
     retrain: RetrainSettings = RetrainSettings()
     serve: ServeSettings = ServeSettings()
     maintain: MaintainSettings = MaintainSettings()

@@ -29,6 +29,8 @@ ROOT = Path(__file__).parents[2]
         ("split.test_from=01/02/2018", "write the date as YYYY-MM-DD"),
         ("split.test_from=2018-02", "write the date as YYYY-MM-DD"),
         ("train.models=cox,forest", "train.models cannot hold 'forest'"),
+        ("train.shared_memory=false", "Unknown setting 'train.shared_memory'"),
+        ("registry.namespace=main", "write it as CATALOG.SCHEMA"),
         ("train.models", "has no value"),
     ],
 )

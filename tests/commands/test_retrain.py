@@ -84,7 +84,7 @@ def test_a_life_of_deliveries(spark, corpus, workspace, retrain, tmp_path, monke
     assert retrain(inbox)[:2] == (0, "unchanged")
     assert len(client.search_model_versions(f"name = '{NAME}'")) == 3
     for table in ("patents", "conveyances", "survival", "features"):
-        version = int(client.get_model_version(NAME, "1").tags[f"table.{table}"].split("@")[1])
+        version = int(client.get_model_version(NAME, "1").tags[f"table_{table}"].split("@")[1])
         assert len(workspace.table(table).query("SELECT * FROM t", version)) > 1000
     with pytest.raises(Exception, match=r"(?i)not found"):
         workspace.table("survival").query("SELECT * FROM t", 1)  # the refused labels

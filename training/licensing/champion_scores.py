@@ -13,7 +13,8 @@ from training.licensing.registry import workspace_bundle
 
 def labelled_model_name(workspace: Workspace, settings: Settings) -> str:
     """The registered model for the event that the workspace was last labelled with."""
-    return model_name(pin(workspace, "survival", settings).stamp["settings"]["label.event"])
+    event = pin(workspace, "survival", settings).stamp["settings"]["label.event"]
+    return model_name(event, settings)
 
 
 def score_with(workspace: Workspace, settings: Settings, version: Any) -> dict[str, Any]:

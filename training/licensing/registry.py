@@ -19,7 +19,15 @@ from patent_spark.platform.files import is_finished, new_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import PATENTS
 from patent_spark.settings import Settings
-from training.registry import TRANSFORMER_REQUIREMENTS, add_version, log_model, version_of_run
+from training.registry import (
+    TRANSFORMER_REQUIREMENTS,
+    add_version,
+    log_model,
+    own_versions,
+    table_tags,
+    tables_of,
+    version_of_run,
+)
 from training.tracking import Tracker, tracking
 
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "torch", "xxhash")
@@ -43,9 +51,10 @@ EXAMPLE = {
 }
 
 
-def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
+def register(workspace: Workspace, settings: Settings, tracker: Tracker, study: Study) -> Any:
     """The version that holds the study's best model. A second call registers nothing new."""
-    name, run_id = model_name(study.settings["label.event"]), study.models[study.best]["run_id"]
+    name = model_name(study.settings["label.event"], settings)
+    run_id = study.models[study.best]["run_id"]
     if existing := version_of_run(tracker, name, run_id):
         return existing
     facts = study.stamp["facts"]
@@ -54,7 +63,7 @@ def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
         "event": study.settings["label.event"],
         "origin": study.settings["label.origin"],
         "data": "simulated" if facts["simulated"] else "real",
-        **{f"table.{table}": identity for table, identity in study.stamp["tables"].items()},
+        **table_tags(study.stamp["tables"]),
         "test_from": facts["timeline"]["test_from"],
         "meaning": "probabilities of a recorded event",
     }
@@ -65,17 +74,14 @@ def register(workspace: Workspace, tracker: Tracker, study: Study) -> Any:
 
 def versions_trained_on(tracker: Tracker, workspace: Workspace) -> defaultdict[str, set[int]]:
     """For each table, the versions that some registered model of this workspace names."""
-    pinned, token = defaultdict(set), None
-    while True:
-        page = tracker.client.search_model_versions("name LIKE 'patent-spark-%'", page_token=token)
-        for tags in (model.tags for model in page):
-            for table in (key.removeprefix("table.") for key in tags if key.startswith("table.")):
-                table_id, _, number = tags[f"table.{table}"].partition("@")
-                commit = workspace.table(table).last_commit()
-                if commit and commit.table_id == table_id:
-                    pinned[table].add(int(number))
-        if not (token := page.token):
-            return pinned
+    pinned = defaultdict(set)
+    for version in own_versions(tracker):
+        for table, identity in tables_of(version).items():
+            table_id, _, number = identity.partition("@")
+            commit = workspace.table(table).last_commit()
+            if commit and commit.table_id == table_id:
+                pinned[table].add(int(number))
+    return pinned
 
 
 def workspace_bundle(workspace: Workspace, model_version: Any) -> Path:

@@ -12,7 +12,7 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from patent_spark.patentability import predictor
-from patent_spark.patentability.catalogue import BEST, MODELS, REGISTERED_NAME
+from patent_spark.patentability.catalogue import BEST, MODELS
 from patent_spark.platform.files import write_json
 from patent_spark.records.schemas import APPLICATIONS
 from training.registry import (
@@ -20,6 +20,7 @@ from training.registry import (
     add_version,
     crown,
     log_model,
+    table_tags,
     version_of_run,
 )
 from training.tracking import Tracker
@@ -35,15 +36,19 @@ MEANING = "The probability that an application is granted, with each feature's c
 
 
 def register_study(
-    tracker: Tracker, folder: Path, stamp: Mapping[str, Any], metrics: Mapping[str, Any]
+    tracker: Tracker,
+    chosen_name: str,
+    folder: Path,
+    stamp: Mapping[str, Any],
+    metrics: Mapping[str, Any],
 ) -> dict[str, Any]:
     """The run and the registered versions. A second call registers nothing new."""
     run_id = _run(tracker, stamp, metrics)
     tags = {"data": "simulated" if metrics["simulated"] else "real"}
-    tags |= {f"table.{table}": identity for table, identity in stamp["inputs"].items()}
-    names = {f"{REGISTERED_NAME}-{model}": model for model in MODELS}
+    tags |= table_tags(stamp["inputs"])
+    names = {f"{chosen_name}-{model}": model for model in MODELS}
     versions, sources = {}, {}
-    for name, model in (names | {REGISTERED_NAME: metrics["chosen_model"]}).items():
+    for name, model in (names | {chosen_name: metrics["chosen_model"]}).items():
         if not (version := version_of_run(tracker, name, run_id)):
             about = tags | {"model": model}
             if model not in sources:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from patent_spark.patentability import scores
-from patent_spark.patentability.catalogue import report_folder
+from patent_spark.patentability.catalogue import REGISTERED_NAME, report_folder
 from patent_spark.patentability.feature_table import TABLE, write_application_features
 from patent_spark.patentability.word_age import word_ages_file
 from patent_spark.platform.arrays import open_parquet
@@ -21,14 +21,14 @@ from training.patentability.study import HELD_OUT_FILE, METRICS_FILE, write_stud
 def update_patentability(workspace: Workspace, settings: Settings) -> dict[str, Any]:
     """Do whichever steps are not yet done for these applications and settings; give the metrics."""
     features = write_application_features(workspace, settings)
-    stamp = recipe({TABLE: features}, settings, "patentability")
+    stamp = recipe({TABLE: features}, settings, "patentability", "registry")
     stamp |= {"folder": f"patentability/models-{stamp['recipe']}"}
     stamp |= {"applications": features.stamp["inputs"]["applications"]}
     folder, reports = workspace.root / stamp["folder"], report_folder(workspace.root)
     if not is_finished(folder):
         write_study(workspace, features, settings.patentability, folder)
     if not is_done(workspace, scores.TABLE, stamp):
-        _register_and_score(workspace, features, stamp)
+        _register_and_score(workspace, settings, features, stamp)
     metrics = read_json(reports / METRICS_FILE, 1) or {}
     # The metrics are written last, and so say whether the page is that of these models.
     if metrics.get("recipe") != stamp["recipe"] or not (reports / "report.html").exists():
@@ -36,7 +36,9 @@ def update_patentability(workspace: Workspace, settings: Settings) -> dict[str, 
     return metrics
 
 
-def _register_and_score(workspace: Workspace, features: Commit, stamp: dict[str, Any]) -> None:
+def _register_and_score(
+    workspace: Workspace, settings: Settings, features: Commit, stamp: dict[str, Any]
+) -> None:
     # Imported only now: MLflow takes seconds, which a run with nothing to do should not.
     from training.patentability.registry import register_study
     from training.tracking import tracking
@@ -44,7 +46,9 @@ def _register_and_score(workspace: Workspace, features: Commit, stamp: dict[str,
     folder = local_copy(workspace.root / stamp["folder"])
     metrics = json.loads((folder / METRICS_FILE).read_text())
     with step("Registering the models"), tracking(workspace) as tracker:
-        stamp |= register_study(tracker, folder, stamp, metrics)
+        stamp |= register_study(
+            tracker, settings.registry.full_name(REGISTERED_NAME), folder, stamp, metrics
+        )
     stamp |= {name: metrics[name] for name in ("simulated", "chosen_model")}
     before = workspace.table(scores.TABLE).last_commit()
     with step("Scoring every application"):

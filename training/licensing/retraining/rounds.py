@@ -16,7 +16,7 @@ from training.licensing.retraining.checks import data_problems
 from training.licensing.retraining.contest import judge
 from training.licensing.retraining.drift import feature_drift, score_drift
 from training.licensing.retraining.memory import last_settled, settle
-from training.registry import champion_version, crown
+from training.registry import champion_version, crown, set_tag
 from training.tracking import tracking
 
 Summary = dict[str, Any]
@@ -41,7 +41,7 @@ def choose_champion(workspace: Workspace, settings: Settings, summary: Summary) 
     study = Study.current(workspace, settings)
     with tracking(workspace) as tracker:
         champion = champion_version(tracker, summary["model"])
-        challenger = register(workspace, tracker, study)
+        challenger = register(workspace, settings, tracker, study)
         if champion and str(champion.version) == str(challenger.version):
             # An earlier run got this far, or `promote` did.
             promoted, reasons = True, [champion.tags.get("reasons", "It was already the champion.")]
@@ -57,9 +57,7 @@ def choose_champion(workspace: Workspace, settings: Settings, summary: Summary) 
                 "reasons": " ".join(reasons),
             }
             for key, value in tags.items():
-                tracker.client.set_model_version_tag(
-                    challenger.name, challenger.version, key, value
-                )
+                set_tag(tracker, challenger, key, value)
             if promoted:
                 crown(tracker, challenger)
     summary |= {"challenger_version": int(challenger.version), "reasons": reasons}
