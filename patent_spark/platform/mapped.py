@@ -90,6 +90,7 @@ class _TextFile:
 
     def close(self) -> None:
         with self._characters as characters:
+            characters.write(b"\0")  # an empty file cannot be mapped
             characters.flush()
             lengths = pa.concat_arrays(self._lengths)
             offsets = np.concatenate([[0], np.cumsum(lengths.fill_null(0).to_numpy())])

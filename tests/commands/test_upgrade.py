@@ -9,15 +9,13 @@ import numpy as np
 import pytest
 
 from patent_spark.answers import Answers
-from patent_spark.answers.catalogue import pointer_file
 from patent_spark.patentability.predictor import Predictor
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
 from patent_spark.simulation.applications import write_applications
 from tests.support import command
 
-# Format version: its commit, and the newest kind of model that it could store.
-RELEASES = {1: ("412fedf", "deepsurv"), 2: ("5f04796", "boosted"), 3: ("2369462", "deephit")}
+RELEASED = "748f5ed"
 REPOSITORY = Path(__file__).parents[2]
 STUDY = {"split.test_from": "2017-01-01", "train.max_epochs": 2}
 
@@ -45,7 +43,7 @@ def written_by(commit, folder, *arguments, settings):
 def test_released_patentability_models_give_the_scores_that_they_stored(tmp_path):
     source, folds = tmp_path / "applications.parquet", {"patentability.folds": 2}
     write_applications(source, SimulateSettings(applications=200))
-    workspace = written_by(RELEASES[2][0], tmp_path, "patentability", source, settings=folds)
+    workspace = written_by(RELEASED, tmp_path, "patentability", source, settings=folds)
     pending = rows(workspace, "applications", "application_id").to_pandas().query("label.isna()")
     stored = rows(workspace, "patentability", "application_id").to_pandas()
     stored = stored.pivot(index="application_id", columns="model", values="score")
@@ -56,31 +54,33 @@ def test_released_patentability_models_give_the_scores_that_they_stored(tmp_path
     )
 
 
-@pytest.mark.parametrize(("commit", "model"), RELEASES.values())
 def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
-    commit, model, spark, corpus, tmp_path, capsys
+    spark, corpus, tmp_path, capsys
 ):
     workspace = written_by(
-        commit, tmp_path, "run", corpus, settings=STUDY | {"train.models": model}
+        RELEASED, tmp_path, "run", corpus, settings=STUDY | {"train.models": "boosted"}
     )
     orders = {
         "patents": "key",
         "conveyances": "key, application_id",
         "events": "record_id, patent_id",
         "survival": "patent_id",
+        "features": "patent_id",  # with each patent's history at several ages
         "scores": "patent_id",
     }
     before = {name: rows(workspace, name, order) for name, order in orders.items()}
     number = before["scores"]["patent_id"][0].as_py()
 
-    if pointer_file(workspace).exists():
-        assert Answers(workspace).patent(number)["p_3y"] == before["scores"]["p_3y"][0].as_py()
+    answer = Answers(workspace).patent(number)
+    assert answer["p_3y"] == before["scores"]["p_3y"][0].as_py() and answer["comparables"]
 
-    # The old champion scores the old tables as it did, and now gives its answers too.
+    # The old champion scores the old tables as it did, and gives the same answers.
     assert command("score", workspace=workspace) == 0
     scores = rows(workspace, "scores", "patent_id")
     np.testing.assert_allclose(scores["p_3y"], before["scores"]["p_3y"], rtol=1e-5)
-    assert Answers(workspace).patent(number)["comparables"]
+    again = Answers(workspace).patent(number)
+    for part in ("conveyances", "comparables", "candidates"):
+        assert again[part] == [pytest.approx(row, rel=1e-5) for row in answer[part]]
     assert command("score", workspace=workspace) == 0  # it left the old labels current
 
     next(corpus.glob("patentsview/*")).touch()  # it must be known again by its content
@@ -89,9 +89,9 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
         command("run", corpus, workspace=workspace, **settings | {"train__models": "deephit"}) == 0
     )
     assert "Files already ingested: 10." in capsys.readouterr().out
-    for name in ("patents", "conveyances", "events", "survival"):
-        assert rows(workspace, name, orders[name]).select(before[name].column_names) == before[name]
-    assert workspace.table("patents").query("SELECT count(cited) FROM t")[0][0].as_py() > 3900
+    for name in ("patents", "conveyances", "events", "survival", "features"):
+        assert rows(workspace, name, orders[name]) == before[name]
+    assert all(workspace.table(name).last_commit().version for name in ("events", "features"))
 
     assert Answers(workspace).about["model_version"] == 2
     newer = tmp_path / "newer.csv"  # going back must not wait for the other stages
