@@ -31,7 +31,10 @@ def faces(patents: DataFrame) -> DataFrame:
 
     facts = ", ".join(f"{name} float" for name in FACTS)
     schema = f"key long, granted int, first_owner long, subclass long, {facts}"
-    return patents.select("key", *FACE_COLUMNS).drop("cited").mapInArrow(describe, schema)
+    # Lists are slow to hand to Python, and only the first assignee and code count.
+    firsts = {name: F.slice(name, 1, 1) for name in ("assignees", "cpc")}
+    described = patents.select("key", *FACE_COLUMNS).drop("cited").withColumns(firsts)
+    return described.mapInArrow(describe, schema)
 
 
 def backward_citations(patents: DataFrame) -> DataFrame:

@@ -87,13 +87,15 @@ class Packer:
         columns = (rows[name].to_numpy() for name in ("former", "owner", "patents"))
         save_arrays(Renamings(*columns), self._folder / Renamings.FOLDER)
 
-    def _in_key_order(self, rows: DataFrame, *then_by: str) -> Iterator[pa.Table]:
+    def _in_key_order(self, rows: DataFrame, then_by: str | None = None) -> Iterator[pa.Table]:
         """Each task sorts a range of keys. `orderBy` would compute the rows twice to find those."""
         low, high = (int(self._keys[0]), int(self._keys[-1])) if len(self._keys) else (0, 0)
         tasks = len(self._keys) // PATENTS_PER_TASK + 1
         task = ((F.col("key") - low) * tasks / (high - low + 1)).cast("int")
         placed = rows.where(F.col("key").between(low, high)).repartitionById(tasks, task)
-        return self._scratch.stream(placed.sortWithinPartitions("key", *then_by))
+        # As one number, which Spark sorts by radix in half the time.
+        order = F.shiftleft("key", 32) + (F.col(then_by) if then_by else 0)
+        return self._scratch.stream(placed.sortWithinPartitions(order))
 
     def _rows(self, keys: pa.Array | pa.ChunkedArray) -> np.ndarray:
         """Each patent's row, or -1."""

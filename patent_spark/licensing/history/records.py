@@ -20,9 +20,8 @@ def recorded_entries(
     """
     named = conveyances.where(F.col("kind").isin("assignment", *ENTRY_KINDS))
     # A record's rows differ only in their property.
-    records = named.groupBy("record_id").agg(
-        F.first(F.get("assignees", 0)).alias("name"), F.count("*").alias("properties")
-    )
+    by_record = named.groupBy("record_id", F.get("assignees", 0).alias("name"))
+    records = by_record.agg(F.count("*").alias("properties"))
     joined = _kept_events(patents, events, until).hint("shuffle_hash").join(records, "record_id")
     return joined.select(
         *("key", "day", "executed", "record_id", "kind"),
