@@ -37,8 +37,13 @@ MAX_MERGE_SHARE = 0.2
 BATCH_ROWS = 16_384
 LAYOUT = {
     "spark.sql.files.maxRecordsPerFile": "50000",  # updating one row rewrites its file
-    # Rows are looked up by key alone, and the ranges of long texts are slow to find.
+    # Rows are looked up by key alone, and neither statistics nor a dictionary helps prose.
     "spark.databricks.delta.properties.defaults.dataSkippingStatsColumns": "key",
+    **{
+        f"parquet.{feature}#{column}": "false"
+        for feature in ("enable.dictionary", "column.statistics.enabled")
+        for column in ("title", "abstract", "claims", "description", "cited.list.element")
+    },
 }
 
 

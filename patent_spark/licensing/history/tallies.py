@@ -20,10 +20,11 @@ def running_totals(steps: DataFrame) -> DataFrame:
     """The `TOTALS` of each `party` after each `day` on which one changed, in that order."""
     parts = [*_of_owners(steps), _inherited(steps), *_of_groups(steps)]
     changes = reduce(DataFrame.unionByName, parts).where(F.col("party") != NO_PARTY)
-    daily = changes.groupBy("party", "day").agg(*_sums())
+    # Ranges of parties serve both the window and the order of the result, with one shuffle.
+    daily = changes.groupBy("party", "day").agg(*_sums()).repartitionByRange("party")
     so_far = Window.partitionBy("party").orderBy("day").rowsBetween(Window.unboundedPreceding, 0)
     totals = (F.sum(name).over(so_far).cast("float").alias(name) for name in TOTALS)
-    return daily.select("party", "day", *totals).orderBy("party", "day")
+    return daily.select("party", "day", *totals).sortWithinPartitions("party", "day")
 
 
 def _of_owners(steps: DataFrame) -> list[DataFrame]:
