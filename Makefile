@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: setup demo test lint bench ship replay failures docs lock
+.PHONY: setup demo test lint bench environment ship replay failures docs lock
 
 setup: .venv/.horovod
 	@$(PYTHON) patent_spark/platform/prerequisites.py
@@ -42,19 +42,25 @@ bench: setup
 	@$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.txt -e '.[bench]'
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# What a cluster needs: the wheel, the whole environment as one archive, and the list of JARs.
-ship: setup
-	rm -rf dist build
+# The wheel, and an environment with it that needs no checkout. uv links its files from its cache.
+environment: setup
+	rm -rf dist build/lib
 	$(BIN)/uv build --quiet --wheel --out-dir dist
-	$(BIN)/uv venv --quiet --relocatable --python $(BIN)/python build/environment
-	$(BIN)/uv pip install --quiet --python build/environment -c requirements.txt dist/*.whl
+	$(BIN)/uv venv --quiet --relocatable --allow-existing --python $(BIN)/python build/environment
+	$(BIN)/uv pip install --quiet --python build/environment --compile-bytecode \
+		--reinstall-package patent-spark -c requirements.txt dist/*.whl
 	cd build && environment/bin/patent-spark install-horovod
 	cd build && environment/bin/python -m patent_spark.text.english_model
+
+# What a cluster needs: the wheel, the whole environment as one archive, and the list of JARs.
+ship: environment
 	tar -C build/environment -cf dist/environment.tar .
 	rm -rf build
 	$(BIN)/python -m patent_spark.platform.jars $(if $(S3),s3) > dist/jars.txt
 
-replay: ship
+replay: setup
+	@$(BIN)/python -m scripts.hosts
+	$(MAKE) -o setup environment
 	$(BIN)/python -m scripts.replay
 
 failures: setup

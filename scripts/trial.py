@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,7 +16,8 @@ FAILED: list[str] = []
 @dataclass(frozen=True)
 class Ending:
     code: int
-    output: str
+    output: str  # standard error, and then standard output
+    stdout: str
     seconds: float  # since the cue, if there was one
 
 
@@ -24,17 +26,23 @@ def run(
     cue: str | None = None,
     then: Callable[[psutil.Process], object] = psutil.Process.kill,
 ) -> Ending:
-    """Run to the end. At the first line that holds `cue`, call `then` with the process."""
+    """Run to the end. At the first line of progress with `cue`, call `then` with the process."""
     lines, since = [], time.monotonic()
-    with psutil.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        for line in process.stdout:
+    with (
+        tempfile.TemporaryFile("w+") as results,
+        psutil.Popen(
+            list(map(str, command)), stdout=results, stderr=subprocess.PIPE, text=True
+        ) as process,
+    ):
+        for line in process.stderr:
             lines.append(line)
             if cue and cue in line:
                 then(process)
                 cue, since = None, time.monotonic()
-        ending = Ending(process.wait(), "".join(lines), time.monotonic() - since)
+        code = process.wait()
+        results.seek(0)
+        stdout = results.read()
+    ending = Ending(code, "".join(lines) + stdout, stdout, time.monotonic() - since)
     if cue:
         sys.exit(f"The command never printed {cue!r}:\n{ending.output}")
     return ending

@@ -33,6 +33,7 @@ DEFAULTS = {
     "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(256 << 20),
 }
+S3_CONNECTOR = "org/apache/hadoop/fs/s3a/S3AFileSystem.class"
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
 
 
@@ -45,9 +46,12 @@ def spark_session(log_file: Path, s3_tables: bool = False, s3_files: bool = Fals
         return SparkSession.active()
     if absent := missing("java"):
         raise UserError(absent)
-    jars = [jar.as_uri() for jar in delta_jars() + (s3_jars() if s3_tables else [])]
     with step("Starting Spark"):
         jvm = _java_gateway(log_file)
+        loader = jvm.Thread.currentThread().getContextClassLoader()
+        # A managed cluster has a connector of its own, with which a second would clash.
+        lacks_s3 = s3_tables and not loader.getResource(S3_CONNECTOR)
+        jars = [jar.as_uri() for jar in delta_jars() + (s3_jars() if lacks_s3 else [])]
         conf = SparkConf().setIfMissing("spark.master", "local[*]")
         local = str(conf.get("spark.master")).startswith("local")
         defaults = DEFAULTS | (_local_defaults() if local else {})
@@ -60,7 +64,7 @@ def spark_session(log_file: Path, s3_tables: bool = False, s3_files: bool = Fals
         _append(conf, "spark.sql.extensions", [DELTA_EXTENSION])
         # Under spark-submit the JVM is older than this process, so --jars comes too late.
         for jar in jars:
-            jvm.Thread.currentThread().getContextClassLoader().addURL(jvm.java.net.URL(jar))
+            loader.addURL(jvm.java.net.URL(jar))
         if local:
             jvm.org.apache.spark.util.Utils.setCustomHostname("127.0.0.1")
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
