@@ -27,6 +27,10 @@ SETTINGS = {
     "spark.ui.enabled": "false",
     "spark.executor.memory": "1500m",
     "spark.pyspark.python": ENVIRONMENT / "bin/python",
+    # A record of the settings and of the jobs that the executors ran.
+    "spark.eventLog.enabled": "true",
+    "spark.eventLog.compress": "false",
+    "spark.eventLog.dir": "/tmp/events",
     # Spark's and Delta's defaults suit hundreds of cores, and wait minutes for a silent host.
     "spark.sql.shuffle.partitions": 4,
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": 2,
@@ -86,6 +90,7 @@ def standalone_cluster(scratch: Path, client: Mapping[str, str]) -> Iterator[Clu
 
     profile = scratch / "head/home/.aws/config"
     profile.parent.mkdir(parents=True)
+    (scratch / "head/events").mkdir()
     profile.write_text(
         "[profile trial]\nregion={AWS_REGION}\nendpoint_url={AWS_ENDPOINT_URL}\n"
         "aws_access_key_id={AWS_ACCESS_KEY_ID}\n"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tempfile
 import threading
 import time
@@ -25,6 +26,7 @@ WORKSPACE, INBOX = f"s3a://{BUCKET}/workspace", f"s3a://{BUCKET}/inbox"
 OPTIONS = [f"--workspace={WORKSPACE}", "--config=cluster", "--set=evaluate.resamples=100"]
 TWO_MODELS = "--set=train.models=cox,deepsurv"
 TWO_WORKERS = [TWO_MODELS, "--set=train.workers=2", "--set=checkpoint.seconds=0"]
+EVENT_LOGS = "head/events/*/events*"
 DYNAMIC_ALLOCATION = {
     "spark.dynamicAllocation.enabled": "true",
     "spark.dynamicAllocation.shuffleTracking.enabled": "true",
@@ -77,10 +79,10 @@ class Replay:
             for file in self.workspace.root.glob("studies/**/training.json")
             if any(abs(file.stat().st_mtime - moment) < 2 for moment in times)
         }
-        logs = self.scratch.glob("worker-*/work/*/*/stderr")
+        spark_jobs = "".join(log.read_text() for log in self.scratch.glob(EVENT_LOGS))
         expect(
             saved_by_a_rank == set(Settings().train.models)
-            and any("XGBoost" in log.read_text() for log in logs),
+            and re.search(r"collect at \S*xgboost_tasks.py", spark_jobs),
             f"the executors trained the default models: {', '.join(sorted(saved_by_a_rank))}",
         )
         _expect_outcome("the same files again", run(self.job("retrain", INBOX)), "unchanged")
@@ -89,14 +91,17 @@ class Replay:
     def lose_a_host_in_features(self, before: dict[str, Any]) -> None:
         self.deliver("2019", range(2019, 2020))
         lost = self.cluster.workers[1]
-        job = self.job("retrain", INBOX, TWO_MODELS)
-        ending = run(job, "Writing features", lambda _: (time.sleep(2), lost.stop()))
+
+        def lose(_: object) -> None:
+            time.sleep(2)  # by when its tasks are running
+            lost.stop()
+
+        ending = run(self.job("retrain", INBOX, TWO_MODELS), "Writing features", lose)
         summary = _expect_outcome("2019, with a host lost in `features`", ending, "promoted kept")
-        counts = "SELECT count(*) AS n, count(DISTINCT patent_id) AS patents FROM t"
-        features, survival = (
-            self.workspace.table(n).query(counts) for n in ("features", "survival")
-        )
-        expect(features == survival, "each patent has its features, once")
+        ids = "SELECT patent_id FROM t {} ORDER BY patent_id"
+        featurised = self.workspace.table("features").query(ids.format(""))
+        patents = self.workspace.table("patents").query(ids.format("WHERE patent_type = 'utility'"))
+        expect(featurised.to_pydict() == patents.to_pydict(), "each patent has its features, once")
         expect(
             summary["timeline"]["test_from"] > before["timeline"]["test_from"],
             "the split moved forward",
@@ -163,7 +168,7 @@ class Replay:
             f"all {len(commits)} commits name Spark as their engine: {', '.join(set(engines))}",
         )
         patterns = ("head/cache/logs/*", "*/log.txt", "*/work/*/*/std*", "servers/*/mlflow.db")
-        found = [list(self.scratch.glob(pattern)) for pattern in patterns]
+        found = [list(self.scratch.glob(pattern)) for pattern in (*patterns, EVENT_LOGS)]
         found.append(list(self.workspace.root.glob("reports/*/*")))
         expect(
             all(found) and not any(secret.encode() in f.read_bytes() for fs in found for f in fs),

@@ -1,15 +1,12 @@
 #!/bin/sh
-# Needs the image of the Dockerfile here, a volume claim `inbox` with the source files, and a
-# service account that may create pods and reach the bucket.
+# Needs the image of the Dockerfile here, and a service account that may create pods and reach the
+# bucket.
 set -eu
-for role in driver executor; do
-  volume="spark.kubernetes.$role.volumes.persistentVolumeClaim.inbox"
-  set -- "$@" --conf "$volume.options.claimName=inbox" --conf "$volume.mount.path=/inbox"
-done
-exec spark-submit --master k8s://https://YOUR_API_SERVER --deploy-mode cluster "$@" \
+exec spark-submit --master k8s://https://YOUR_API_SERVER --deploy-mode cluster \
   --conf spark.kubernetes.container.image=YOUR_REGISTRY/patent-spark \
   --conf spark.kubernetes.authenticate.driver.serviceAccountName=spark \
   --conf spark.kubernetes.driverEnv.MLFLOW_TRACKING_URI=http://YOUR_MLFLOW_SERVER \
   --num-executors 4 --executor-cores 4 --executor-memory 8g --driver-memory 4g \
   --conf spark.executor.memoryOverhead=8g --conf spark.driver.memoryOverhead=4g \
-  local:///opt/jobs/retrain.py /inbox --workspace s3a://YOUR_BUCKET/workspace --config cluster
+  local:///opt/jobs/retrain.py s3a://YOUR_BUCKET/inbox \
+  --workspace s3a://YOUR_BUCKET/workspace --config cluster

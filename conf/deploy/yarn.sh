@@ -7,4 +7,4 @@ exec spark-submit --master yarn --deploy-mode client \
   --conf spark.pyspark.python=environment/bin/python \
   --num-executors 4 --executor-cores 4 --executor-memory 8g --driver-memory 4g \
   --conf spark.executor.memoryOverhead=8g \
-  jobs/retrain.py /mnt/patents/inbox --workspace s3a://YOUR_BUCKET/workspace --config cluster
+  jobs/retrain.py s3a://YOUR_BUCKET/inbox --workspace s3a://YOUR_BUCKET/workspace --config cluster
