@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 POLL_SECONDS = 1e-4
 START_TIMEOUT_SECONDS = 120
+# A host counts as lost after 40 s of silence, and as unreachable after 15 s of trying to connect.
+KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 6, "TCP_SYNCNT": 3}
 RANK_ENVIRONMENT = {
     "HOROVOD_CYCLE_TIME": "1",  # milliseconds between looks for work
     "HOROVOD_GLOO_TIMEOUT_SECONDS": str(WAIT_SECONDS),
@@ -87,6 +89,9 @@ def launch(
         if loopback_interface(spark):
             _listen_on_loopback(stack)
             _replace(stack, "horovod.spark.runner", "_make_mapper", _loopback_mapper)
+        else:
+            sockets = SimpleNamespace(**vars(socket) | {"socket": _socket_with_keepalive})
+            _replace(stack, "horovod.runner.common.util.network", "socket", sockets)
         results: list[T] = horovod.spark.run(
             lambda: work(HorovodTeam()),
             num_proc=workers,
@@ -126,6 +131,16 @@ def _copy_by_lines(ranks_output: Any, target: TextIO) -> None:
     """Horovod would hold back the ranks' progress until it had 64 KB of it."""
     for line in iter(ranks_output.stream.readline, b""):
         target.write(line.decode(errors="replace"))
+
+
+def _socket_with_keepalive(family: int, kind: int) -> socket.socket:
+    """A host that loses power closes no connection, and Horovod would wait on it for ever."""
+    connection = socket.socket(family, kind)
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    for name, value in KEEPALIVE.items():
+        if hasattr(socket, name):  # macOS lacks some
+            connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
+    return connection
 
 
 def _listen_on_loopback(stack: ExitStack) -> None:
