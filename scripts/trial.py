@@ -3,13 +3,16 @@
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import psutil
 
 STARTED = time.monotonic()
+LIMIT_SECONDS = 1200  # for one command, so that a hang is a failure
 FAILED: list[str] = []
 
 
@@ -34,12 +37,16 @@ def run(
             list(map(str, command)), stdout=results, stderr=subprocess.PIPE, text=True
         ) as process,
     ):
+        limit = threading.Timer(LIMIT_SECONDS, _kill_family, [process])
+        limit.daemon = True
+        limit.start()
         for line in process.stderr:
             lines.append(line)
             if cue and cue in line:
                 then(process)
                 cue, since = None, time.monotonic()
         code = process.wait()
+        limit.cancel()
         results.seek(0)
         stdout = results.read()
     ending = Ending(code, "".join(lines) + stdout, stdout, time.monotonic() - since)
@@ -72,6 +79,12 @@ def all_end(processes: Sequence[psutil.Process], seconds: float = 20) -> bool:
     while any(map(_command_line, processes)) and time.monotonic() < deadline:
         time.sleep(0.5)
     return not any(map(_command_line, processes))
+
+
+def _kill_family(process: psutil.Process) -> None:
+    for member in (*process.children(recursive=True), process):
+        with suppress(psutil.NoSuchProcess):
+            member.kill()
 
 
 def _command_line(process: psutil.Process) -> list[str]:
