@@ -86,6 +86,7 @@ def launch(
         stack.enter_context(redirect_stderr(log))
         by_lines = SimpleNamespace(copyfileobj=_copy_by_lines)
         _replace(stack, "horovod.runner.common.util.network", "shutil", by_lines)
+        _replace(stack, "horovod.spark.gloo_run", "rsh", _run_rank)
         if loopback_interface(spark):
             _listen_on_loopback(stack)
             _replace(stack, "horovod.spark.runner", "_make_mapper", _loopback_mapper)
@@ -131,6 +132,17 @@ def _copy_by_lines(ranks_output: Any, target: TextIO) -> None:
     """Horovod would hold back the ranks' progress until it had 64 KB of it."""
     for line in iter(ranks_output.stream.readline, b""):
         target.write(line.decode(errors="replace"))
+
+
+def _run_rank(*arguments: Any) -> int | None:
+    """Stops the other ranks if this one fails. They would wait for it until Gloo's timeout."""
+    from horovod.spark.driver.rsh import rsh
+
+    exit_code: int | None = rsh(*arguments)  # None if its host was lost
+    if exit_code != 0:
+        for abort in arguments[-1]:
+            abort.set()
+    return exit_code
 
 
 def _socket_with_keepalive(family: int, kind: int) -> socket.socket:
