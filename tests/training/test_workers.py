@@ -1,5 +1,7 @@
 """Real ranks on Spark. A launch takes seconds, so each one checks several things."""
 
+import gc
+
 import numpy as np
 import psutil
 import pytest
@@ -11,6 +13,7 @@ from patent_spark.settings.sections import TrainSettings
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
 from training.distributed.launch import Workers
 from training.distributed.team import Team
+from training.distributed.xgboost_tasks import Boosting, train_trees
 from training.licensing.objectives import CoxObjective
 from training.licensing.optimiser import TeamAdam
 from training.licensing.worker import fit_model
@@ -81,3 +84,13 @@ def test_more_workers_than_slots_is_an_error(spark, workspace):
 def test_local_mode_trains_in_the_driver_however_large_the_data(spark, workspace):
     workers = Workers.of(workspace, TrainSettings(), training_patents=10**7)
     assert workers.run(lambda team: psutil.Process().pid) == psutil.Process().pid
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_failed_xgboost_worker_is_one_error_with_its_cause_in_the_log(spark, workspace):
+    workspace.create()
+    workers, no_features = Workers(workspace, "horovod", count=1), spark.range(1, numPartitions=1)
+    with pytest.raises(UserError, match="worker failed"), workers.reserved():
+        train_trees(no_features, 1, Boosting({}, max_trees=1, patience=1))
+    gc.collect()  # XGBoost's tracker must end quietly
+    assert "held_out" in workspace.log_file.read_text()

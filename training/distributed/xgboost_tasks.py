@@ -6,6 +6,7 @@ are ordinary tasks, like Horovod's, so the caller must see that all of them can 
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -47,8 +48,12 @@ def train_trees(rows: DataFrame, workers: int, boosting: Boosting) -> Trees:
     tracker = RabitTracker(workers, host, sortby="task", timeout=WAIT_SECONDS)
     tracker.start()  # it only introduces the workers to each other
     train = partial(_train_partition, tracker.worker_args(), boosting)
-    (result,) = rows.mapInArrow(train, "trees string").collect()
-    tracker.wait_for(WAIT_SECONDS)
+    try:
+        (result,) = rows.mapInArrow(train, "trees string").collect()
+    finally:
+        # After a failure it complains of the workers that never came, which would hide the cause.
+        with suppress(xgboost.core.XGBoostError):
+            tracker.free()
     return Trees(**json.loads(result.trees))
 
 
