@@ -6,7 +6,7 @@ from setuptools import find_packages, setup
 
 setup(
     name="patent-spark",
-    version="0.3.1",
+    version="0.4.0",
     description="Which patents will be licensed and how soon, and which applications granted.",
     long_description=Path("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",
