@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -16,11 +15,10 @@ from patent_spark.patentability.description import DESCRIBED, describe
 from patent_spark.patentability.leaks import as_seen_by_models, telling_fields
 from patent_spark.patentability.outcomes import count_outcomes
 from patent_spark.patentability.word_age import WordAges, as_days, earliest_uses, word_ages_file
-from patent_spark.platform.arrays import open_parquet, whole
+from patent_spark.platform.arrays import whole
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
 from patent_spark.platform.lineage import is_done, recipe
-from patent_spark.platform.table_files import live_files
 from patent_spark.platform.tables import Commit, Table, session_settings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import only
@@ -49,6 +47,7 @@ SETTINGS = ("main_part", "rare_below", "encoder")
 BATCH_ROWS = 500  # of whole applications
 MAX_WORDS = 2_000_000  # with an age: the earliest to become common
 LAYOUT = {
+    "spark.sql.parquet.columnarReaderBatchSize": str(BATCH_ROWS),
     "spark.sql.execution.arrow.maxRecordsPerBatch": "5000",
     "spark.sql.files.maxRecordsPerFile": "20000",
 }
@@ -122,28 +121,21 @@ def parse_cache(workspace: Workspace) -> TextCache:
 def _described(
     workspace: Workspace, commit: Commit, withheld: Sequence[str], parsed: Sequence[str]
 ) -> DataFrame:
-    """One task a file, which it opens itself: the long texts never pass through the JVM."""
-    files = [file["path"] for file in live_files(workspace.table("applications"), commit.version)]
-    tasks = workspace.spark.range(len(files), numPartitions=max(len(files), 1))
     columns = {name: APPLICATIONS[name] for name in CARRIED} | DESCRIBED
-    return tasks.mapInArrow(partial(_describe_files, files, withheld, parsed), ddl(columns))
+    applications = workspace.read("applications", commit)
+    return applications.mapInArrow(partial(_describe, withheld, parsed), ddl(columns))
 
 
-def _describe_files(
-    files: list[Path],
-    withheld: Sequence[str],
-    parsed: Sequence[str],
-    numbers: Iterator[pa.RecordBatch],
+def _describe(
+    withheld: Sequence[str], parsed: Sequence[str], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    for number in (number for batch in numbers for number in batch["id"].to_pylist()):
-        with open_parquet(files[number]) as file:
-            for batch in file.iter_batches(BATCH_ROWS, use_threads=False):
-                # Without text as filed, the title is that of the grant.
-                title = only(batch["title"], batch["language"].is_valid())
-                rows = pa.table(batch).drop_columns("title").append_column("title", title)
-                rows = as_seen_by_models(rows, withheld)
-                carried = {name: whole(rows[name]) for name in CARRIED}
-                yield pa.record_batch(carried | describe(rows, parsed))
+    for batch in (part for b in batches for part in pa.table(b).to_batches(BATCH_ROWS)):
+        # Without text as filed, the title is that of the grant.
+        title = only(batch["title"], batch["language"].is_valid())
+        rows = pa.table(batch).drop_columns("title").append_column("title", title)
+        rows = as_seen_by_models(rows, withheld)
+        carried = {name: whole(rows[name]) for name in CARRIED}
+        yield pa.record_batch(carried | describe(rows, parsed))
 
 
 def _word_ages(rows: DataFrame, rare_below: int) -> WordAges:
