@@ -22,7 +22,7 @@ def location(text: str) -> Path:
         return Path(rest if found else text).expanduser().resolve()
     if "?" in rest or re.match(r"[^/]*:.*@" if scheme in AZURE_SCHEMES else r"[^/]*(:.*)?@", rest):
         raise UserError(
-            f"A {scheme}:// URI must not hold credentials or a query. Give the credentials as the "
+            f"The {scheme}:// URI must not hold credentials or a query. Give credentials as the "
             "store's own tools take them, such as AWS_PROFILE or AWS_ACCESS_KEY_ID for S3."
         )
     import fsspec

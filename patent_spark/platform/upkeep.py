@@ -55,7 +55,10 @@ def vacuum(spark: SparkSession, table: Table, keep_hours: int, kept: Collection[
     spark.createDataFrame(entries, INVENTORY).createOrReplaceTempView("inventory")
     quoted = spark_uri(table.path).replace("`", "``")
     with session_settings(spark, VACUUMING):
-        spark.sql(f"VACUUM delta.`{quoted}` USING INVENTORY inventory RETAIN {keep_hours} HOURS")
+        spark.sql(
+            f"VACUUM delta.`{quoted}` USING INVENTORY (SELECT * FROM inventory) "
+            f"RETAIN {keep_hours} HOURS"
+        )
     return sum(not path.exists() for path in unneeded)
 
 

@@ -130,4 +130,4 @@ def test_credentials_in_the_workspace_uri_are_refused_unseen(capsys):
 
     assert main(["status", "--workspace", "s3a://key:hunter2@bucket/path"]) == 1
     message = capsys.readouterr().err
-    assert "AWS_SECRET_ACCESS_KEY" in message and "hunter2" not in message
+    assert "AWS_PROFILE" in message and "hunter2" not in message

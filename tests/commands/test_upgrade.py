@@ -79,7 +79,8 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     scores = rows(workspace, "scores", "patent_id")
     np.testing.assert_allclose(scores["p_3y"], before["scores"]["p_3y"], rtol=1e-5)
     again = Answers(workspace).patent(number)
-    for part in ("conveyances", "comparables", "candidates"):
+    assert again["conveyances"] == answer["conveyances"]
+    for part in ("comparables", "candidates"):
         assert again[part] == [pytest.approx(row, rel=1e-5) for row in answer[part]]
     assert command("score", workspace=workspace) == 0  # it left the old labels current
 
