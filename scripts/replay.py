@@ -154,10 +154,12 @@ class Replay:
         expect(holds, "rollback, with JARs that the job sends, restores the scores", ending)
         _expect_outcome("after the rollback", run(self.job("retrain", INBOX)), "unchanged")
 
+        files = set(self.workspace.root.glob("tables/**/*.parquet"))
         ending = run(self.job("maintain", "--set=maintain.keep_hours=0"))
+        deleted = files - set(self.workspace.root.glob("tables/**/*.parquet"))
         oldest = self.workspace.table("features").query("SELECT count(text) FROM t", 0)[0][0]
-        holds = ending.code == 0 and oldest.as_py() and self.scores() == good
-        expect(holds, "maintain keeps what version 1 was trained on", ending)
+        holds = ending.code == 0 and deleted and oldest.as_py() and self.scores() == good
+        expect(holds, f"maintain deletes {len(deleted)} files, and keeps version 1's", ending)
 
     def check_what_was_stored(self, secret: str) -> None:
         commits = list(self.workspace.root.glob("**/_delta_log/*.json"))

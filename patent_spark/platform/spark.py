@@ -23,6 +23,8 @@ DEFAULTS = {
     "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
     "spark.sql.session.timeZone": "UTC",
     "spark.databricks.delta.properties.defaults.logRetentionDuration": LOG_RETENTION,
+    # Delta refuses a version of over a week ago, but `rollback` and a model's tags may name one.
+    "spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration": "false",
     # Shuffle files would otherwise stay on disk until the driver happens to collect its garbage.
     "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",
     "spark.sql.execution.arrow.pyspark.enabled": "true",

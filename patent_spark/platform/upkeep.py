@@ -20,6 +20,7 @@ COMPACTING = {
 VACUUMING = {
     # Delta insists on a week, to protect other writers. The workspace's lock keeps those out.
     "spark.databricks.delta.retentionDurationCheck.enabled": "false",
+    "spark.databricks.delta.vacuum.retentionWindowIgnore.enabled": "false",  # or RETAIN is ignored
     "spark.sql.variable.substitute": "false",  # a folder may have ${...} in its name
 }
 INVENTORY = "path string, length long, isDir boolean, modificationTime long"
@@ -67,4 +68,4 @@ def _inventory_entry(spark: SparkSession, path: Path) -> tuple[str, int, bool, i
     jvm: Any = spark._jvm
     name = jvm.org.apache.hadoop.fs.Path(spark_uri(path))
     status = name.getFileSystem(spark._jsc.hadoopConfiguration()).getFileStatus(name)
-    return status.getPath().toUri().toString(), status.getLen(), False, status.getModificationTime()
+    return status.getPath().toString(), status.getLen(), False, status.getModificationTime()

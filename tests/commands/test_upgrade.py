@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from patent_spark.answers import Answers
@@ -81,7 +82,8 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     again = Answers(workspace).patent(number)
     assert again["conveyances"] == answer["conveyances"]
     for part in ("comparables", "candidates"):
-        assert again[part] == [pytest.approx(row, rel=1e-5) for row in answer[part]]
+        frames = (pd.DataFrame(found[part]) for found in (again, answer))
+        pd.testing.assert_frame_equal(*frames, rtol=1e-5)
     assert command("score", workspace=workspace) == 0  # it left the old labels current
 
     next(corpus.glob("patentsview/*")).touch()  # it must be known again by its content
