@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
@@ -24,7 +25,7 @@ class Cohort:
     grant_date: np.ndarray
     owner: np.ndarray  # numbered from 0; a patent with no assignee is its own owner
     owner_rate: np.ndarray  # the owner's events a patent-day before the test period
-    groups: dict[str, np.ndarray]  # by kind of grouping, each patent's group
+    groups: dict[str, dict[str, np.ndarray]]  # by kind of grouping, a mask for each group
 
     def subset(self, rows: np.ndarray) -> "Cohort":
         """The patents of a mask."""
@@ -34,7 +35,10 @@ class Cohort:
             self.grant_date[rows],
             np.unique(self.owner[rows], return_inverse=True)[1],
             self.owner_rate[rows],
-            {kind: groups[rows] for kind, groups in self.groups.items()},
+            {
+                kind: {name: mask[rows] for name, mask in masks.items()}
+                for kind, masks in self.groups.items()
+            },
         )
 
 
@@ -71,7 +75,16 @@ def read_cohort(features: DataFrame) -> Cohort:
     )
     # As if each owner also had one event at the overall rate, or small ones would top the list.
     rate = (events + 1) / (days + max(days.sum(), 1) / max(events.sum(), 1))
-    familiarity = np.where(owner == 0, "no assignee", np.where(trained[owner], "seen", "unseen"))
+    is_named, is_seen = owner > 0, trained[owner] > 0
+    familiarity = {
+        "no assignee": ~is_named,
+        "seen": is_named & is_seen,
+        "unseen": is_named & ~is_seen,
+    }
+    sections = {
+        name: np.asarray(pc.equal(rows["cpc_section"], name))
+        for name in sorted(rows["cpc_section"].unique().to_pylist())
+    }
     units = np.where(owner == 0, len(ids) + np.arange(len(owner)), owner)
     return Cohort(
         event=rows["event"].to_numpy(),
@@ -79,12 +92,13 @@ def read_cohort(features: DataFrame) -> Cohort:
         grant_date=rows["grant_date"].to_numpy(),
         owner=np.unique(units, return_inverse=True)[1],
         owner_rate=rate[owner],
-        groups={"cpc_section": np.array(rows["cpc_section"].to_pylist()), "owner": familiarity},
+        groups={"cpc_section": sections, "owner": familiarity},
     )
 
 
 def read_predictions(predictions: Table, model: str) -> np.ndarray:
     """One model's probabilities as (horizons, patents), in the order of the cohort."""
     columns = ", ".join(PROBABILITY_COLUMNS)
-    rows = predictions.query(f"SELECT {columns} FROM t WHERE model = '{model}' ORDER BY patent_id")
-    return np.stack([column.to_numpy() for column in rows.columns])
+    rows = predictions.query(f"SELECT patent_id, {columns} FROM t WHERE model = '{model}'")
+    order = pc.sort_indices(rows["patent_id"]).to_numpy()  # the query's own sort holds on to memory
+    return np.stack([rows[name].to_numpy()[order] for name in PROBABILITY_COLUMNS])

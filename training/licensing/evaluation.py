@@ -34,7 +34,7 @@ def evaluate(
     )
     # Equal scores stand for a random order: ties are averaged over all their orders.
     baselines = {"random": np.ones(len(event)), "owner_rate": cohort.owner_rate}
-    scores = {**models, **{n: np.tile(s, (len(HORIZONS), 1)) for n, s in baselines.items()}}
+    scores = {**models, **{n: np.broadcast_to(s, positives.shape) for n, s in baselines.items()}}
 
     recalls = {name: _recalls(score, positives) for name, score in scores.items()}
     resampled = {
@@ -72,8 +72,12 @@ def evaluate(
             for name, own in models.items()
         },
         "groups": {
-            kind: {str(g): _group(cohort, models, positives, of == g) for g in np.unique(of)}
-            for kind, of in cohort.groups.items()
+            kind: {
+                name: _group(cohort, models, positives, rows)
+                for name, rows in masks.items()
+                if rows.any()
+            }
+            for kind, masks in cohort.groups.items()
         },
     }
 

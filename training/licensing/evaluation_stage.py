@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pyarrow as pa
+
 from patent_spark.errors import UserError
 from patent_spark.licensing.study import Study, model_folder, report_folder
 from patent_spark.platform.console import step
@@ -31,7 +33,9 @@ def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> di
         models = {
             name: read_predictions(workspace.table("predictions"), name) for name in study.models
         }
+        pa.default_memory_pool().release_unused()  # the rows', which Arrow would hold on to
         metrics = _header(study, recipe, settings) | evaluate(cohort, models, settings.evaluate)
+        del cohort, models  # the report needs memory of its own
     with step("Writing the report"):
         page = render_report(workspace, study, metrics)
     with tracking(workspace) as tracker:

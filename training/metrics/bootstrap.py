@@ -39,8 +39,8 @@ def bootstrap_recall(
         rankings, pending = dict(zip(scores, ranked, strict=True)), []
         for draws in _draws(units, resamples, seed):
             pending.append(pool.submit(recalls, draws))
-            if len(pending) > 3:
-                pending[-4].result()
+            if len(pending) > 2:
+                pending[-3].result()
         parts = [future.result() for future in pending]
     return {name: np.concatenate([part[name] for part in parts], axis=2) for name in scores}
 
@@ -60,8 +60,9 @@ def paired_p_value(differences: np.ndarray, observed: float) -> float:
 
 def _rankings(score: np.ndarray, positives: np.ndarray, unit: np.ndarray | None) -> list[Ranking]:
     """One for all horizons where they share an order, as under proportional hazards."""
-    steps = np.sign(np.diff(score[:, np.argsort(score[0])]))
-    if (steps == steps[0]).all():
+    order = np.argsort(score[0])
+    steps = [np.sign(np.diff(own[order])).astype(np.int8) for own in score]
+    if all(np.array_equal(own, steps[0]) for own in steps[1:]):
         return [Ranking(score[0], positives, unit)]
     return [Ranking(own, mask[None], unit) for own, mask in zip(score, positives, strict=True)]
 
