@@ -100,7 +100,7 @@ def waiting_shares(workspace: Workspace) -> str:
     """Of each model that learns from streamed batches."""
     study, shares = Study.current(workspace, Settings()), []
     for name in study.models:
-        epochs = training_summary(workspace, study.stamp, name)["history"]
+        epochs = training_summary(workspace, study.provenance, name)["history"]
         if own := [epoch["waiting_share"] for epoch in epochs if "waiting_share" in epoch]:
             shares.append(f"{name} {np.median(own):.1%}")
     return ", ".join(shares)

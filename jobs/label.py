@@ -4,8 +4,8 @@ from jobs.cli import Job, submit
 from patent_spark.ingestion import refresh_kinds
 from patent_spark.licensing.labels.funnel import funnel_rows, labels_heading, split_rows
 from patent_spark.licensing.labels.stage import write_events, write_survival
+from patent_spark.licensing.labels.summary import current_labels
 from patent_spark.platform.console import say, say_table
-from patent_spark.platform.lineage import pin
 
 
 def run(job: Job) -> None:
@@ -14,11 +14,10 @@ def run(job: Job) -> None:
     write_events(workspace, settings)
     write_survival(workspace, settings)
 
-    stamp = pin(workspace, "survival", settings).stamp
-    facts = stamp["facts"]
-    say(labels_heading(stamp))
-    say_table(funnel_rows(facts))
-    say_table([("Split", "Granted", "Patents", "Events"), *split_rows(facts)])
+    survival = current_labels(workspace, settings)
+    say(labels_heading(survival))
+    say_table(funnel_rows(survival.labels))
+    say_table([("Split", "Granted", "Patents", "Events"), *split_rows(survival.labels)])
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ def run(job: Job) -> None:
     with tracking(workspace) as tracker:
         pinned = versions_trained_on(tracker, workspace)
     if study:  # it may not be registered yet
-        pinned["features"].add(study.stamp["features_version"])
+        pinned["features"].add(study.provenance.features_version)
 
     rows, spark = [], workspace.spark
     for table in all_tables(workspace):
@@ -29,7 +29,7 @@ def run(job: Job) -> None:
             deleted = vacuum(spark, table, job.settings.maintain.keep_hours, pinned[name])
         rows.append((name, merged, deleted, ", ".join(map(str, sorted(pinned[name])))))
     for folder in workspace.root.glob("studies/*"):
-        if study and folder.name not in (study.stamp["recipe"], "latest.json"):
+        if study and folder.name not in (study.provenance.recipe, "latest.json"):
             remove_folder(folder)
     if answers := latest_catalogue(workspace):  # the registry keeps the earlier champions
         remove_siblings(workspace.root / answers["bundle"])

@@ -16,7 +16,7 @@ def run(job: Job) -> None:
         require_tracked(tracker, study)
         version = register(job.workspace, job.settings, tracker, study)
         crown(tracker, version)
-    settle(job.workspace, version.name, study.stamp["facts"]["timeline"]["data_end"])
+    settle(job.workspace, version.name, str(study.provenance.labels.timeline.data_end))
     say(f"Champion: {study.best}, as version {version.version} of {version.name}")
 
 

@@ -10,7 +10,7 @@ from jobs import ingest
 from jobs.cli import Job, submit
 from patent_spark.errors import Busy, Refused, one_line
 from patent_spark.licensing.study import model_name
-from patent_spark.patentability.freshness import scores_are_current
+from patent_spark.patentability.provenance import scores_are_current
 from patent_spark.platform.console import say, stage
 from patent_spark.platform.files import write_json
 from patent_spark.platform.lock import locked

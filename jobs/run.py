@@ -4,9 +4,9 @@ from jobs import evaluate, features, ingest, label, promote, score, train
 from jobs.cli import Job, submit
 from patent_spark.errors import without_secrets
 from patent_spark.licensing.labels.funnel import require_enough_events
+from patent_spark.licensing.labels.summary import current_labels
 from patent_spark.licensing.study import model_name, report_folder
 from patent_spark.platform.console import say, short_path, stage
-from patent_spark.platform.lineage import pin
 from training.registry import CHAMPION, check_registry
 
 
@@ -19,7 +19,7 @@ def run(job: Job) -> None:
         ingest.run(job)
     with stage("2/7 label"):
         label.run(job)
-    require_enough_events(pin(workspace, "survival", job.settings).stamp)
+    require_enough_events(current_labels(workspace, job.settings))
     with stage("3/7 features"):
         features.run(job)
     with stage("4/7 train"):

@@ -15,10 +15,10 @@ def run(job: Job) -> None:
         champion = champion_version(tracker, name)
         if champion is None:
             raise UserError(f"{name} has no champion. Run `patent-spark promote` first.")
-        stamp = score_with(workspace, job.settings, champion)
+        scores = score_with(workspace, job.settings, champion)
     say(
         f"Scores: {workspace.table('scores').row_count():,} live "
-        f"{'simulated ' if stamp['simulated'] else ''}patents with no event by {stamp['as_of']}"
+        f"{'simulated ' if scores.simulated else ''}patents with no event by {scores.as_of}"
     )
 
 

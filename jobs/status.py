@@ -6,12 +6,14 @@ from jobs.cli import Job, submit
 from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
 from patent_spark.licensing.labels.funnel import labels_heading, split_rows
+from patent_spark.licensing.labels.summary import LabelsProvenance
+from patent_spark.licensing.scores_provenance import ScoresProvenance
 from patent_spark.licensing.study import Study, report_folder
 from patent_spark.patentability import catalogue
-from patent_spark.patentability.freshness import scores_are_current
 from patent_spark.patentability.outcomes import count_outcomes, outcomes_line
+from patent_spark.patentability.provenance import PatentabilityProvenance, scores_are_current
 from patent_spark.platform.console import say, say_table, short_path
-from patent_spark.platform.lineage import pin, require_current
+from patent_spark.platform.provenance import pin, require_current
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 
@@ -45,8 +47,9 @@ def _tables(workspace: Workspace) -> None:
 def _labels(workspace: Workspace) -> None:
     commit = workspace.table("survival").last_commit()
     if commit and commit.stamp:
-        say(labels_heading(commit.stamp))
-        say_table([("Split", "Granted", "Patents", "Events"), *split_rows(commit.stamp["facts"])])
+        survival = LabelsProvenance.of(commit)
+        say(labels_heading(survival))
+        say_table([("Split", "Granted", "Patents", "Events"), *split_rows(survival.labels)])
 
 
 def _models(workspace: Workspace) -> None:
@@ -55,11 +58,10 @@ def _models(workspace: Workspace) -> None:
     report = report_folder(workspace) / "report.html"
     if report.exists():
         say(f"Report: {short_path(report)}")
-    scores = workspace.table("scores").last_commit()
-    if scores and (about := scores.stamp):
+    if scores := ScoresProvenance.latest(workspace):
         say(
-            f"Scores: probabilities of a recorded event from {about['as_of']}, by version "
-            f"{about['model_version']} of {about['model_name']} ({about['model']})"
+            f"Scores: probabilities of a recorded event from {scores.as_of}, by version "
+            f"{scores.model_version} of {scores.model_name} ({scores.model})"
         )
 
 
@@ -69,7 +71,8 @@ def _patentability(workspace: Workspace) -> None:
     if scores := workspace.table("patentability").last_commit():
         report = short_path(catalogue.report_folder(workspace.root) / "report.html")
         state = "up to date" if scores_are_current(workspace) else "out of date"
-        say(f"Patentability: {state}; chosen model: {scores.stamp['chosen_model']}; see {report}")
+        chosen = PatentabilityProvenance.of(scores).chosen_model
+        say(f"Patentability: {state}; chosen model: {chosen}; see {report}")
     if counts["labelled"] and not scores_are_current(workspace):
         say("To score the applications, run `patent-spark patentability`.")
 
@@ -82,10 +85,10 @@ def _next_step(workspace: Workspace) -> str:
         metrics = report_folder(workspace) / "metrics.json"
         if not metrics.exists() or json.loads(metrics.read_text())["mlflow_run_id"] != study.run_id:
             return "Next: run `patent-spark evaluate`."
-        scores = workspace.table("scores").last_commit()
+        scores = ScoresProvenance.latest(workspace)
         if scores is None:
             return "Next: run `patent-spark promote` and `patent-spark score`."
-        require_current(workspace, scores.stamp, Settings(), "score")
+        require_current(workspace, scores, Settings(), "score")
     except UserError as error:
         return f"Next: {error}"
     return "Everything is up to date."

@@ -18,9 +18,9 @@ def run(job: Job) -> None:
     check(job)
     study = train_study(job.workspace, job.settings)
 
-    say(f"Trained{' on simulated data' if study.stamp['facts']['simulated'] else ''}:")
+    say(f"Trained{' on simulated data' if study.provenance.labels.simulated else ''}:")
     rows = [
-        (name, number(model["validation_c_index"]), number(model["train_seconds"], 1))
+        (name, number(model.validation_c_index), number(model.train_seconds, 1))
         for name, model in study.models.items()
     ]
     say_table([("Model", "Validation C-index", "Seconds"), *rows])

@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from patent_spark.errors import UserError, without_secrets
-from patent_spark.platform.lineage import code_version
+from patent_spark.platform.provenance import code_version
 from patent_spark.platform.workspace import Workspace
 
 EXPERIMENT = "patent-spark"

@@ -15,6 +15,7 @@ import pyarrow as pa
 from patent_spark.explorer.directory import LISTED, Directory, key_of
 from patent_spark.explorer.histograms import distribution, even_edges
 from patent_spark.patentability.catalogue import FEATURES
+from patent_spark.patentability.provenance import PatentabilityProvenance
 from patent_spark.platform.arrays import whole
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import flags
@@ -50,9 +51,8 @@ class Applications:
     def __init__(self, workspace: Workspace, state: list[Any]) -> None:
         self._workspace, self.state = workspace, state
         self._applications, self._features, self._scores = map(workspace.table, TABLES)
-        commit = self._scores.last_commit()
-        self.stamp = commit.stamp if commit else {}
-        self.simulated = bool(self.stamp.get("simulated"))
+        self.provenance = PatentabilityProvenance.of(self._scores.current())
+        self.simulated = self.provenance.simulated
         self.group_table = cache(self._read_group_table)
 
     @cached_property

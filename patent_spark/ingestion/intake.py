@@ -1,32 +1,24 @@
 """Decides which files are new, has them read, and enters them in the ledger."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from xxhash import xxh3_128
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.ledger import FileEntry, Ledger, Reading
 from patent_spark.ingestion.reading import read_all
-from patent_spark.ingestion.recognition import (
-    find_files,
-    has_unread_applications,
-    naming,
-    recognise,
-)
+from patent_spark.ingestion.recognition import Contents, find_files, naming, recognise
+from patent_spark.ingestion.source import is_current
 from patent_spark.platform.storage import is_remote, size_and_version, spark_uri
 from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.visibility import not_visible
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.ingest import IngestSettings
 
-HASHES: dict[str, Any] = {"xxh3": xxh3_128, "sha256": hashlib.sha256}
 HASHING_THREADS = 2
 HASHED_BYTES = 8 << 20  # at a time; from a remote store, each read is a request
 
@@ -53,22 +45,21 @@ def take_in(
     found = find_files(paths, leave_out=workspace.root)
     options = settings.model_dump(include={"date_order", "encoding"}, exclude_defaults=True)
     files = [_File(path, named, options if named else {}) for path, named in found.items()]
-    unseen = _look_up(ledger, files, settings)
-    contents = {file.path: recognise(file.path, file.named, settings) for file in unseen}
+    unseen = _look_up(ledger, files)
+    contents = {file.path: file.content(settings) for file in unseen}
     to_hash = [file for file in unseen if contents[file.path].readers]
     if not to_hash and len(unseen) == len(files):
         raise UserError(
             f"Found nothing to ingest in {', '.join(map(str, paths))}. Give files of patents or "
             "conveyances, or a folder that holds some."
         )
-    _hash_in_tasks(tasks, [file for file in to_hash if is_remote(file.path)], ledger.hash)
+    _hash_in_tasks(tasks, [file for file in to_hash if is_remote(file.path)])
     with ThreadPoolExecutor(HASHING_THREADS) as pool:
         # A file of a size not seen before is new for certain, so it is hashed while it is read.
-        hash_file = partial(_File.hash, algorithm=ledger.hash)
-        list(pool.map(hash_file, [f for f in _of_repeated_size(ledger, to_hash) if not f.digest]))
-        wanted = (f for f in to_hash if not f.was_read(ledger.files.get(f.digest), settings))
+        list(pool.map(_File.hash, [f for f in _of_repeated_size(ledger, to_hash) if not f.digest]))
+        wanted = (f for f in to_hash if not f.was_read(ledger.files.get(f.digest)))
         unread = list({file.digest or file.path: file for file in wanted}.values())
-        hashing = pool.map(hash_file, [file for file in to_hash if not file.digest])
+        hashing = pool.map(_File.hash, [file for file in to_hash if not file.digest])
         readers = [reader for file in unread for reader in contents[file.path].readers]
         readings = read_all(tasks, readers, ledger.folder / f"{ledger.batch + 1:06}")
         list(hashing)
@@ -87,12 +78,15 @@ def take_in(
 
     ledger.batch += bool(new or withdrawn)
     for digest in withdrawn:
-        del ledger.files[digest]
         ledger.last_removal = ledger.batch
+        if digest not in new:
+            del ledger.files[digest]
     in_order = iter(readings)
     for digest, file in new.items():
         own = [next(in_order) for _ in contents[file.path].readers]
-        ledger.files[digest] = FileEntry(ledger.batch, {}, file.options, own)
+        # A file that is read again keeps its place, so that it overrules no later one.
+        entry = ledger.files.setdefault(digest, FileEntry(ledger.batch, {}, {}, []))
+        entry.options, entry.readings = file.options, own
     for file in files:
         ledger.files[file.digest].seen[file.name] = file.state
     ledger.save()
@@ -108,41 +102,50 @@ class _File:
         self.name, self.state = spark_uri(path), size_and_version(path)
         self.digest = ""
 
-    def hash(self, algorithm: str) -> None:
-        digest = HASHES[algorithm]()
+    def hash(self) -> None:
+        digest = xxh3_128()
         with naming(self.name), self.path.open("rb") as content:
             while chunk := content.read(HASHED_BYTES):
                 digest.update(chunk)
-        self.digest = digest.hexdigest()[:32]
+        self.digest = digest.hexdigest()
 
-    def was_read(self, entry: FileEntry | None, settings: IngestSettings) -> bool:
-        """A file is read again if the user names it and says that it is to be read another way."""
-        same_way = entry is not None and self.options.items() <= entry.options.items()
-        return same_way and not (entry and has_unread_applications(entry, self.path, settings))
+    def content(self, settings: IngestSettings) -> Contents:
+        is_named = self.named or "encoding" in self.options
+        return recognise(self.path, is_named, settings.model_copy(update=self.options))
+
+    def was_read(self, entry: FileEntry | None) -> bool:
+        """Not if the user asks for another way of reading it, or its source has been mended."""
+        return (
+            entry is not None
+            and self.options.items() <= entry.options.items()
+            and all(is_current(r.source, r.source_version) for r in entry.readings)
+        )
 
 
-def _hash_in_tasks(tasks: Tasks, files: list[_File], algorithm: str) -> None:
+def _hash_in_tasks(tasks: Tasks, files: list[_File]) -> None:
     """The driver hashes local files itself, so that a file that was only touched starts no JVM."""
-    for file, outcome in zip(files, tasks.map(partial(_hash, algorithm), files), strict=True):
+    for file, outcome in zip(files, tasks.map(_hash, files), strict=True):
         if isinstance(outcome, UserError):
             raise outcome
         file.digest = outcome
 
 
-def _hash(algorithm: str, file: _File) -> str | UserError:
+def _hash(file: _File) -> str | UserError:
     if error := not_visible(f"the source {file.name}", file.path, file.state[0]):
         return error
-    file.hash(algorithm)
+    file.hash()
     return file.digest
 
 
-def _look_up(ledger: Ledger, files: list[_File], settings: IngestSettings) -> list[_File]:
+def _look_up(ledger: Ledger, files: list[_File]) -> list[_File]:
     """Give their hash to the files that are as they were last seen, and return the others."""
     seen = {(p, *state): d for d, entry in ledger.files.items() for p, state in entry.seen.items()}
     for file in files:
         digest = seen.get((file.name, *file.state), "")
-        if file.was_read(ledger.files.get(digest), settings):
+        if file.was_read(ledger.files.get(digest)):
             file.digest = digest
+        elif digest:  # to be read again, in the same way unless the user now says otherwise
+            file.options = ledger.files[digest].options | file.options
     return [file for file in files if not file.digest]
 
 

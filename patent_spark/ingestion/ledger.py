@@ -1,6 +1,6 @@
 """The list of the files that a workspace has read, and of the facts kept from each.
 
-Writing the ledger is what commits an ingest: the tables then follow from it. Standard library only.
+Writing the ledger is what commits an ingest: the tables then follow from it.
 """
 
 import uuid
@@ -9,10 +9,21 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from patent_spark.platform.files import read_json, write_json
+from patent_spark.platform.provenance import Provenance
 from patent_spark.platform.workspace import Workspace
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # 2 had no `source_version` and no `stored_bytes`
+
+
+class Published(Provenance):
+    """Of a table that follows from the ledger. While its recipe holds, batches are merged in."""
+
+    recipe: str = Field(default="", validation_alias="basis", serialization_alias="basis")
+    ledger: str | None = None  # its identity
+    batch: int = 0  # the last one that the table holds
 
 
 @dataclass
@@ -48,6 +59,7 @@ class Run:
     low: int
     high: int
     filled: list[str]  # the columns that hold any value
+    stored_bytes: int | None = None
 
     @property
     def table(self) -> str:
@@ -64,6 +76,7 @@ class Reading:
     rank: int
     tally: Tally
     runs: list[Run]
+    source_version: int = 1
 
 
 @dataclass
@@ -85,7 +98,6 @@ class Ledger:
     batch: int = 0
     last_removal: int = 0  # the last batch that withdrew facts, after which tables start afresh
     files: dict[str, FileEntry] = field(default_factory=dict)
-    hash: str = "xxh3"  # a ledger of format 1 goes on with SHA-256, by which it knows its files
 
     @classmethod
     def load(cls, workspace: Workspace) -> "Ledger":
@@ -96,7 +108,7 @@ class Ledger:
             return cls(folder)
         files = {digest: _file_entry(**entry) for digest, entry in stored["files"].items()}
         counters = (stored["batch"], stored["last_removal"])
-        return cls(folder, stored["identity"], *counters, files, stored.get("hash", "sha256"))
+        return cls(folder, stored["identity"], *counters, files)
 
     def save(self) -> None:
         """Replace the stored ledger in one step."""

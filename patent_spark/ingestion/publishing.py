@@ -17,11 +17,13 @@ from patent_spark.ingestion.applications import applications, export_days
 from patent_spark.ingestion.assembly import Context
 from patent_spark.ingestion.conveyances import conveyances
 from patent_spark.ingestion.facts import KeyRange, Origin, key_ranges, keys_of, origins
-from patent_spark.ingestion.ledger import Ledger
+from patent_spark.ingestion.ledger import Ledger, Published
 from patent_spark.ingestion.merging import Facts
 from patent_spark.ingestion.overrides import load_overrides
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
+from patent_spark.platform.provenance import code_version
+from patent_spark.platform.stages import ASSEMBLY
 from patent_spark.platform.storage import spark_uri
 from patent_spark.platform.tables import KEEP_EMPTY_COMMITS, Table, session_settings, stamped
 from patent_spark.platform.workspace import Workspace
@@ -30,8 +32,6 @@ from patent_spark.records import kinds, schemas
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-# Raise this when the same facts would give other rows: every table is then built again.
-ASSEMBLY_VERSION = 1
 # New facts beyond this share of all touch so many files that writing afresh is quicker.
 MAX_MERGE_SHARE = 0.2
 BATCH_ROWS = 16_384
@@ -75,21 +75,26 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
         commit = table.last_commit()
         if not (runs or commit or target.always):
             continue
-        stamp = {"ledger": ledger.identity, "batch": ledger.batch}
-        stamp["basis"] = _basis(target, context, ledger)
-        before: dict[str, Any] = commit.stamp if commit else {}
-        same_basis = before.get("basis") == stamp["basis"]
-        new = [run for run in runs if not same_basis or run.batch > before["batch"]]
-        if same_basis and not new:
+        provenance = Published(
+            recipe=_recipe(target, context, ledger),
+            stage_version=ASSEMBLY.version,
+            code=code_version(),
+            ledger=ledger.identity,
+            batch=ledger.batch,
+        )
+        before = Published.of(commit) if commit else Published()
+        same_recipe = before.recipe == provenance.recipe
+        new = [run for run in runs if not same_recipe or run.batch > before.batch]
+        if same_recipe and not new:
             continue
-        is_small = same_basis and _rows(new) <= MAX_MERGE_SHARE * _rows(runs)
+        is_small = same_recipe and _rows(new) <= MAX_MERGE_SHARE * _rows(runs)
         keys, spark = keys_of(new) if is_small else None, workspace.spark
         with step(f"Writing {target.name}"), session_settings(spark, LAYOUT):
             rows = _assembled(spark, target, key_ranges(runs, keys), context)
             if keys is None:
-                table.overwrite(rows, stamp)
+                table.overwrite(rows, provenance)
             else:
-                _replace_keys(table, rows, keys, stamp)
+                _replace_keys(table, rows, keys, provenance)
         written.append(target.name)
     return written
 
@@ -98,7 +103,7 @@ def check_tables_follow(workspace: Workspace, ledger: Ledger) -> None:
     """Tables whose facts are gone would be overwritten by the new files alone."""
     for target in TARGETS:
         commit = workspace.table(target.name).last_commit()
-        if commit and commit.stamp.get("ledger", ledger.identity) != ledger.identity:
+        if commit and Published.of(commit).ledger not in (None, ledger.identity):
             raise UserError(
                 f"The table {target.name} was built from {ledger.folder}, which is missing or "
                 "has been replaced. Restore that folder, or ingest into a new --workspace."
@@ -113,13 +118,13 @@ def context_of(workspace: Workspace, ledger: Ledger) -> Context:
     return Context("patents.citation_count" in parts, names, overrides, export_days(ledger))
 
 
-def _basis(target: Target, context: Context, ledger: Ledger) -> str:
+def _recipe(target: Target, context: Context, ledger: Ledger) -> str:
     """Changes when rows may change although no new fact mentions their key."""
     own = {
         "patents": [context.has_citation_table, [path.name for path in context.assignee_names]],
         "conveyances": [kinds.RULES, kinds.FEDERAL_AGENCY, kinds.COMPANY, context.kind_overrides],
     }
-    common = [ASSEMBLY_VERSION, target.layout, ledger.identity, ledger.last_removal]
+    common = [ASSEMBLY.version, target.layout, ledger.identity, ledger.last_removal]
     return fingerprint(common, own.get(target.name))
 
 
@@ -143,7 +148,7 @@ def _assembled(
     return tasks.mapInArrow(assemble, schemas.ddl(dict(target.layout)))
 
 
-def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, stamp: dict[str, Any]) -> None:
+def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, provenance: Published) -> None:
     """Delete every row of `keys` and insert `rows`, rewriting only the files that held one."""
     from delta.tables import DeltaTable
     from pyspark.sql import functions as sql
@@ -157,5 +162,5 @@ def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, stamp: dict
     merge = DeltaTable.forPath(spark, spark_uri(table.path)).alias("held").merge(changes, matches)
     values: dict[str, Any] = {name: sql.col(f"change.{name}") for name in rows.columns}
     merge = merge.whenMatchedDelete()
-    with stamped(spark, stamp), session_settings(spark, KEEP_EMPTY_COMMITS):
+    with stamped(spark, provenance), session_settings(spark, KEEP_EMPTY_COMMITS):
         merge.whenNotMatchedInsert(sql.col("change.stale_key").isNull(), values).execute()

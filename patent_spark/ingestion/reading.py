@@ -93,4 +93,5 @@ def _reading(reader: Reader, shards: list[Staged]) -> Reading:
     with naming(reader.input.label):
         check_rejected_share(reader, tally, 0.5)
     runs = [run for _, runs in shards for run in runs]
-    return Reading(reader.input.label, reader.source.name, int(reader.source.rank), tally, runs)
+    source = reader.source
+    return Reading(reader.input.label, source.name, int(source.rank), tally, runs, source.version)

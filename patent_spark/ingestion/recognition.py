@@ -22,7 +22,6 @@ from patent_spark.ingestion.formats import (
     xml_records,
 )
 from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input, Reader, WrongCutError
-from patent_spark.ingestion.ledger import FileEntry
 from patent_spark.ingestion.source import TableSource, match_tables, table_sources
 from patent_spark.platform.storage import for_arrow, is_remote, location, spark_uri
 from patent_spark.settings.ingest import IngestSettings
@@ -92,17 +91,6 @@ def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
             else:
                 contents.readers.append(reader)
     return contents
-
-
-def has_unread_applications(entry: FileEntry, path: Path, settings: IngestSettings) -> bool:
-    """Whether a file was read by a release that took only its patents from it."""
-    sources = {reading.source for reading in entry.readings}
-    if "USPTO full text" in sources:  # that source's name in format 1
-        return True
-    if "Own patents" not in sources:  # as which PatEx was read
-        return False
-    as_read = settings.model_copy(update={"encoding": "utf-8"} | entry.options)
-    return len(recognise(path, True, as_read).readers) > len(entry.readings)
 
 
 @contextmanager

@@ -1,4 +1,8 @@
-"""How a file in `patent_spark/sources` describes a layout."""
+"""How a file in `patent_spark/sources` describes a layout.
+
+Raise a source's `version` when it would read the same file differently. The next `ingest` that is
+given such a file then reads it again.
+"""
 
 import importlib
 import pkgutil
@@ -61,6 +65,7 @@ class TableSource:
     # One file may be read twice: by a source of applications, and by one of patents or licences.
     of_applications: bool = False
     one_of: tuple[str, ...] = ()  # optional columns, at least one of which is needed
+    version: int = 1
 
     def columns(self, headers: Iterable[str]) -> dict[str, str]:
         """The header that stands for each of this source's columns."""
@@ -95,6 +100,7 @@ class XmlSource:
     # By the record's tag, long elements that are cut out unparsed.
     omit: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     sgml: tuple[str, ...] = ()  # records whose empty elements do not close; read in lower case
+    version: int = 1
 
 
 Source = TableSource | XmlSource
@@ -110,6 +116,11 @@ def all_sources() -> list[Source]:
     """The `SOURCES` of every module in `patent_spark/sources`."""
     modules = pkgutil.iter_modules(sources.__path__, f"{sources.__name__}.")
     return [source for m in modules for source in importlib.import_module(m.name).SOURCES]
+
+
+def is_current(name: str, version: int) -> bool:
+    """Whether this version of the named source is the one that reads files today."""
+    return any((source.name, source.version) == (name, version) for source in all_sources())
 
 
 def table_sources() -> list[TableSource]:

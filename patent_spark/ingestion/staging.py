@@ -115,4 +115,6 @@ def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
             "free some space and run the same command again."
         ) from None
     relative = f"{folder.name}/{path.name}"
-    return Run(relative, part, len(facts), int(keys.min()), int(keys.max()), filled)
+    return Run(
+        relative, part, len(facts), int(keys.min()), int(keys.max()), filled, path.stat().st_size
+    )

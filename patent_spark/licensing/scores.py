@@ -1,9 +1,7 @@
 """Writes the table `scores`: every live patent, by one registered model."""
 
-from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -12,10 +10,12 @@ from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.features.stage import featurise, utility_patents, with_text_hash
 from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.labels.events import with_is_event
+from patent_spark.licensing.labels.summary import FeaturesProvenance
 from patent_spark.licensing.predictor import bundle_description
+from patent_spark.licensing.scores_provenance import ScoresProvenance
 from patent_spark.licensing.scoring import DESCRIBED, predict_from_date
 from patent_spark.platform.console import step
-from patent_spark.platform.lineage import pin
+from patent_spark.platform.provenance import pin
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from patent_spark.settings.sections import LabelSettings
@@ -23,14 +23,14 @@ from patent_spark.text.embeddings import with_embeddings
 
 
 def write_scores(
-    workspace: Workspace, settings: Settings, bundle: Path, stamp: dict[str, Any]
+    workspace: Workspace, settings: Settings, bundle: Path, provenance: ScoresProvenance
 ) -> None:
-    """Score the patents that are in force, and have had no event, on the date `stamp["as_of"]`."""
-    as_of = date.fromisoformat(stamp["as_of"])
+    """Score the patents that are in force, and have had no event, on the day `as_of`."""
+    as_of = provenance.as_of
     events, patents = (
         workspace.read(name, pin(workspace, name, settings)) for name in ("events", "patents")
     )
-    marked = with_is_event(events, patents, scored_label(bundle, stamp))
+    marked = with_is_event(events, patents, scored_label(bundle, provenance))
     past = marked.where(F.col("is_event") & (F.col("recorded_on") <= as_of))
     # Broadcast, so that the vectors stay where they are.
     done = F.broadcast(past.select("patent_id").distinct())
@@ -38,13 +38,13 @@ def write_scores(
     history = current_history(workspace, settings)
     with step("Scoring live patents"):
         scores = predict_from_date(waiting, bundle, history, as_of)
-        version = {"model_version": F.lit(stamp["model_version"]), "as_of": F.lit(as_of)}
-        workspace.table("scores").overwrite(scores.withColumns(version), stamp)
+        version = {"model_version": F.lit(provenance.model_version), "as_of": F.lit(as_of)}
+        workspace.table("scores").overwrite(scores.withColumns(version), provenance)
 
 
-def scored_label(bundle: Path, stamp: Mapping[str, Any]) -> LabelSettings:
-    """The event that the scores with this stamp are of."""
-    about, matching = bundle_description(bundle), stamp["settings"]["label.match_applications"]
+def scored_label(bundle: Path, provenance: ScoresProvenance) -> LabelSettings:
+    """The event that the scores with this provenance are of."""
+    about, matching = bundle_description(bundle), provenance.settings["label.match_applications"]
     return LabelSettings(event=about["event"], origin=about["origin"], match_applications=matching)
 
 
@@ -55,12 +55,10 @@ def features_for(
     featuriser = Featuriser.load(bundle / "featuriser.json")
     patents, stored = pin(workspace, "patents", settings), workspace.table("features").last_commit()
     wanted = F.col("grant_date") >= granted_from if granted_from else F.lit(True)
-    if (
-        stored
-        and stored.stamp.get("featuriser") == featuriser.identity
-        and stored.stamp["inputs"]["patents"] == patents.identity
-    ):
-        return workspace.read("features", stored).where(wanted)
+    if stored:
+        made = FeaturesProvenance.of(stored)
+        if (made.featuriser, made.inputs["patents"]) == (featuriser.identity, patents.identity):
+            return workspace.read("features", stored).where(wanted)
     encoder = bundle / featuriser.encoder if featuriser.encoder else None
     rows = with_text_hash(
         workspace, settings, encoder, utility_patents(workspace, patents).where(wanted)

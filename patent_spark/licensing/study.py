@@ -1,25 +1,38 @@
 """A study: the models fitted on one version of the features, as stored in the workspace."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
+
+from pydantic import Field
 
 from patent_spark.errors import UserError
+from patent_spark.licensing.labels.summary import FeaturesProvenance
 from patent_spark.platform.files import read_json, write_json
-from patent_spark.platform.lineage import require_current
+from patent_spark.platform.provenance import Provenance, Record, require_current
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
-class Study:
-    """`stamp` names the inputs and settings; `models` has each one's run and validation metrics."""
+class StudyProvenance(FeaturesProvenance):
+    features_version: int
+    tables: dict[str, str]  # all that it was trained on, each as ID@VERSION
 
-    stamp: dict[str, Any]
+
+class ModelRun(Record):
+    """One fitted model of a study."""
+
     run_id: str
-    models: dict[str, dict[str, Any]]
+    validation_c_index: float | None
+    looks_back: bool
+    train_seconds: float
+
+
+class Study(Record):
+    provenance: StudyProvenance = Field(validation_alias="stamp", serialization_alias="stamp")
+    run_id: str  # of the parent run in MLflow
+    models: dict[str, ModelRun]
 
     @property
     def best(self) -> str:
@@ -28,29 +41,23 @@ class Study:
         Those patents come just after training, before a fixed idea of each owner has gone stale.
         So a model that looks back wins unless another leads it by a standard error.
         """
-        events = self.stamp["facts"]["splits"]["validation"]["events"]
+        events = self.provenance.labels.splits["validation"].events
         error = (12 * events) ** -0.5  # as of the mean of so many uniform ranks
         return max(
             self.models,
             key=lambda name: (
-                (self.models[name]["validation_c_index"] or 0)
-                + error * self.models[name].get("looks_back", 0)
+                (self.models[name].validation_c_index or 0) + error * self.models[name].looks_back
             ),
         )
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Every setting that shaped the models, by dotted name."""
-        return dict(self.stamp["settings"])
-
     def save(self, workspace: Workspace) -> None:
         """Make this the study that `evaluate` and `promote` take."""
-        write_json(_latest(workspace), {"format_version": FORMAT_VERSION, "study": asdict(self)})
+        write_json(_latest(workspace), {"format_version": FORMAT_VERSION, "study": self.as_json()})
 
     @classmethod
     def latest(cls, workspace: Workspace) -> Self | None:
         stored = read_json(_latest(workspace), FORMAT_VERSION)
-        return cls(**stored["study"]) if stored else None
+        return cls.model_validate(stored["study"]) if stored else None
 
     @classmethod
     def current(cls, workspace: Workspace, settings: Settings) -> Self:
@@ -60,7 +67,7 @@ class Study:
             raise UserError(
                 f"{workspace.root} has no trained model. Run `patent-spark train` first."
             )
-        require_current(workspace, study.stamp, settings, "train")
+        require_current(workspace, study.provenance, settings, "train")
         return study
 
 
@@ -69,9 +76,9 @@ def model_name(event: str, settings: Settings) -> str:
     return settings.registry.full_name(f"patent-spark-{event}")
 
 
-def model_folder(workspace: Workspace, stamp: dict[str, Any], name: str) -> Path:
-    """Where the model `name` of the study with this stamp is kept."""
-    return workspace.root / "studies" / str(stamp["recipe"]) / name
+def model_folder(workspace: Workspace, study: Provenance, name: str) -> Path:
+    """Where the model `name` of a study is kept."""
+    return workspace.root / "studies" / study.recipe / name
 
 
 def report_folder(workspace: Workspace) -> Path:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 import pyarrow as pa
 from pyspark import StorageLevel
@@ -14,11 +13,13 @@ from patent_spark.patentability.catalogue import WORD_AGE
 from patent_spark.patentability.description import DESCRIBED, describe
 from patent_spark.patentability.leaks import as_seen_by_models, telling_fields
 from patent_spark.patentability.outcomes import count_outcomes
+from patent_spark.patentability.provenance import DescriptionProvenance
 from patent_spark.patentability.word_age import WordAges, as_days, earliest_uses, word_ages_file
 from patent_spark.platform.arrays import whole
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
-from patent_spark.platform.lineage import is_done, recipe
+from patent_spark.platform.provenance import is_done
+from patent_spark.platform.stages import APPLICATION_FEATURES
 from patent_spark.platform.tables import Commit, Table, session_settings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.arrays import only
@@ -43,7 +44,6 @@ CARRIED = (
     "applicant",
     "firm",
 )
-SETTINGS = ("main_part", "rare_below", "encoder")
 BATCH_ROWS = 500  # of whole applications
 MAX_WORDS = 2_000_000  # with an age: the earliest to become common
 LAYOUT = {
@@ -61,38 +61,37 @@ def write_application_features(workspace: Workspace, settings: Settings) -> Comm
             f"{workspace.root} has no applications. Give files that hold some, as in "
             "`patent-spark patentability PATH`; docs/patentability.md lists the sources."
         )
-    stamp = recipe({"applications": applications}, settings)
-    stamp["settings"] = {
-        f"patentability.{k}": v
-        for k, v in own.model_dump(mode="json", include=set(SETTINGS)).items()
-    }
-    stamp["recipe"] = fingerprint(stamp["recipe"], stamp["settings"])
-    ages = word_ages_file(workspace.root, stamp["recipe"])
-    if not (is_done(workspace, TABLE, stamp) and ages.exists()):
+    wanted = APPLICATION_FEATURES.provenance(settings, {"applications": applications})
+    ages = word_ages_file(workspace.root, wanted.recipe)
+    if not (is_done(workspace, TABLE, wanted) and ages.exists()):
         source = workspace.table("applications")
-        stamp["withheld"] = telling_fields(source, applications.version)
-        stamp["counts"] = count_outcomes(source, applications.version)
+        provenance = DescriptionProvenance(
+            **dict(wanted),
+            withheld=telling_fields(source, applications.version),
+            counts=count_outcomes(source, applications.version),
+            encoder=None,
+        )
         if len(source.query("SELECT 1 FROM t WHERE language = 'en' LIMIT 1", applications.version)):
             install_english_model()
         with session_settings(workspace.spark, LAYOUT):
-            described = _described(workspace, applications, stamp["withheld"], own.main_part)
+            described = _described(workspace, applications, provenance.withheld, own.main_part)
             try:
-                _complete(workspace, settings, described.persist(StorageLevel.DISK_ONLY), stamp)
+                _complete(
+                    workspace, settings, described.persist(StorageLevel.DISK_ONLY), provenance
+                )
             finally:
                 described.unpersist()
-    commit = workspace.table(TABLE).last_commit()
-    assert commit is not None
-    return commit
+    return workspace.table(TABLE).current()
 
 
 def _complete(
-    workspace: Workspace, settings: Settings, rows: DataFrame, stamp: dict[str, Any]
+    workspace: Workspace, settings: Settings, rows: DataFrame, provenance: DescriptionProvenance
 ) -> None:
     """Add what needs the whole corpus or a cache, and commit."""
     own, seconds = settings.patentability, settings.checkpoint.seconds
-    with step(f"Reading the text of {stamp['counts']['applications']:,} applications"):
+    with step(f"Reading the text of {provenance.counts['applications']:,} applications"):
         ages = _word_ages(rows, own.rare_below)
-        ages.save(word_ages_file(workspace.root, stamp["recipe"]))
+        ages.save(word_ages_file(workspace.root, provenance.recipe))
     parses = parse_cache(workspace)
     with step("Parsing new texts"):
         parses.fill(rows, "main_part", seconds)
@@ -100,13 +99,13 @@ def _complete(
     if own.encoder != "lsa":
         encoder = prepare_encoder(workspace, TextSettings(encoder=own.encoder), rows)
         embed_new_texts(workspace, encoder, rows, "summary", seconds)
-    stamp["encoder"] = encoder and encoder.name
+        provenance = provenance.model_copy(update={"encoder": encoder.name})
     with step("Writing application_features"):
         parsed = rows.select("*", text_hash("main_part")).drop("main_part")
         parsed = parsed.join(parses.table.read(workspace.spark), "text_hash", "left")
         keyed = parsed.drop("text_hash").select("*", text_hash("summary"))
         features = _with_word_ages(with_embeddings(workspace, encoder, keyed), ages)
-        workspace.table(TABLE).overwrite(features, stamp)
+        workspace.table(TABLE).overwrite(features, provenance)
 
 
 def parse_cache(workspace: Workspace) -> TextCache:

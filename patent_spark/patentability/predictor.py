@@ -23,6 +23,7 @@ from patent_spark.patentability.description import describe
 from patent_spark.patentability.frames import applications_of
 from patent_spark.patentability.leaks import as_seen_by_models
 from patent_spark.patentability.models import Model, load_model
+from patent_spark.patentability.provenance import PatentabilityProvenance
 from patent_spark.patentability.sample import Sample
 from patent_spark.patentability.word_age import WordAges, as_days
 from patent_spark.platform.arrays import whole
@@ -55,13 +56,13 @@ class Predictor:
 
     @classmethod
     def of(cls, workspace: Workspace) -> Self:
-        """The models that the table `patentability` names in its stamp."""
+        """The models that the table `patentability` was scored by."""
         commit = workspace.table("patentability").last_commit()
         if commit is None:
             raise UserError(
                 f"{workspace.root} has no patentability models. Run `patent-spark patentability`."
             )
-        return cls(local_copy(workspace.root / commit.stamp["folder"]))
+        return cls(local_copy(workspace.root / PatentabilityProvenance.of(commit).folder))
 
     def features(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A column for each of `FEATURES`, NaN where the frame lacks its source."""

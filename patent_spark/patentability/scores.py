@@ -1,15 +1,15 @@
 """Writes the table `patentability`: a score for each application and model."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.patentability.predictor import Predictor
+from patent_spark.patentability.provenance import PatentabilityProvenance
 from patent_spark.patentability.sample import COLUMNS, Sample
 from patent_spark.platform.arrays import open_parquet
 from patent_spark.platform.files import local_copy
@@ -22,10 +22,10 @@ BATCH_ROWS = 5_000
 
 
 def write_scores(
-    workspace: Workspace, features: Commit, held_out: pa.Table, stamp: Mapping[str, Any]
+    workspace: Workspace, features: Commit, held_out: pa.Table, provenance: PatentabilityProvenance
 ) -> None:
     """`held_out` has the `key` of each row that was fitted on, and its out-of-fold scores."""
-    folder = workspace.root / stamp["folder"]
+    folder = workspace.root / provenance.folder
     shared = workspace.spark.sparkContext.broadcast(held_out)
 
     def score(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -34,7 +34,7 @@ def write_scores(
 
     rows = workspace.read("application_features", features)
     wanted = rows.select(*dict.fromkeys(["application_id", "key", *COLUMNS]))
-    workspace.table(TABLE).overwrite(wanted.mapInArrow(score, SCHEMA), stamp)
+    workspace.table(TABLE).overwrite(wanted.mapInArrow(score, SCHEMA), provenance)
 
 
 def feature_files(workspace: Workspace, features: Commit) -> list[Path]:

@@ -1,6 +1,6 @@
 """Delta tables: written by Spark alone, and read by Spark or without a JVM.
 
-A stage stamps its commit with what it was computed from. The stamp and the rows land together,
+A stage stamps its commit with the result's provenance. The stamp and the rows land together,
 so a stage can tell that it has nothing to do, and the next that its input is not stale.
 """
 
@@ -13,6 +13,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
+from pydantic import BaseModel
+
+from patent_spark.errors import UserError
 from patent_spark.platform.s3 import deltalake_options
 from patent_spark.platform.storage import is_s3, spark_uri
 
@@ -37,7 +40,7 @@ class Commit:
 
     table_id: str
     changed_in: int
-    stamp: dict[str, Any]
+    stamp: dict[str, Any]  # as stored: `Provenance.of` reads it
     version: int  # the one to read: the same rows, but after any compaction
 
     @property
@@ -59,6 +62,13 @@ class Table:
     def last_commit(self) -> Commit | None:
         """The current content's version and stamp, or None if there is no table."""
         return next(self.commits(), None)
+
+    def current(self) -> Commit:
+        """As `last_commit`, for a table that an earlier step has written."""
+        commit = self.last_commit()
+        if commit is None:
+            raise UserError(f"{self.path} is missing. Run `patent-spark run PATH` to write it.")
+        return commit
 
     def commits(self) -> Iterator[Commit]:
         """Every content that the log remembers, the newest first."""
@@ -129,31 +139,28 @@ class Table:
         return tables.execute(sql)
 
     def read(self, spark: "SparkSession", version: int | None = None) -> "DataFrame":
-        """The table, pinned to `version` if one is given."""
-        reader = spark.read.format("delta")
-        if version is not None:
-            reader = reader.option("versionAsOf", version)
-        return reader.load(spark_uri(self.path))
+        """The table at `version`, or at the newest one. Later commits never change the rows."""
+        version = self.open().version() if version is None else version
+        return spark.read.format("delta").option("versionAsOf", version).load(spark_uri(self.path))
 
     def overwrite(
-        self, rows: "DataFrame", stamp: Mapping[str, Any], partition_by: Sequence[str] = ()
+        self, rows: "DataFrame", provenance: BaseModel, partition_by: Sequence[str] = ()
     ) -> None:
         """Replace every row in one commit."""
         spark = rows.sparkSession
-        with stamped(spark, stamp), session_settings(spark, KEEP_EMPTY_COMMITS):
+        with stamped(spark, provenance), session_settings(spark, KEEP_EMPTY_COMMITS):
             writer = rows.write.format("delta").mode("overwrite").partitionBy(*partition_by)
             writer.option("overwriteSchema", "true").save(spark_uri(self.path))
 
-    def append(self, rows: "DataFrame", stamp: Mapping[str, Any]) -> None:
-        """Add rows in one commit."""
-        with stamped(rows.sparkSession, stamp):
-            rows.write.format("delta").mode("append").save(spark_uri(self.path))
+    def append(self, rows: "DataFrame") -> None:
+        """Add rows to a cache in one commit."""
+        rows.write.format("delta").mode("append").save(spark_uri(self.path))
 
 
 @contextmanager
-def stamped(spark: "SparkSession", stamp: Mapping[str, Any]) -> Iterator[None]:
-    """Every Delta commit made inside the block carries `stamp`."""
-    text = json.dumps({"patent_spark": stamp}, default=str)
+def stamped(spark: "SparkSession", provenance: BaseModel) -> Iterator[None]:
+    """Every Delta commit made inside the block carries `provenance`."""
+    text = json.dumps({"patent_spark": provenance.model_dump(mode="json")})
     with session_settings(spark, {"spark.databricks.delta.commitInfo.userMetadata": text}):
         yield
 

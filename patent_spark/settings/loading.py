@@ -45,6 +45,15 @@ def flat_settings(settings: Settings) -> dict[str, Any]:
     }
 
 
+def given_settings(settings: Settings) -> dict[str, Any]:
+    """Those of `flat_settings` that were chosen, and not left to their defaults."""
+    return {
+        key: value
+        for key, value in flat_settings(settings).items()
+        if key.partition(".")[2] in getattr(settings, key.partition(".")[0]).model_fields_set
+    }
+
+
 def _lower(value: Any) -> Any:
     if isinstance(value, list):
         return [item.lower() if isinstance(item, str) else item for item in value]

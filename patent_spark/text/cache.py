@@ -53,5 +53,5 @@ class TextCache:
         # An explicit count: Spark would merge small partitions, though each may be hours of work.
         tasks = 4 * spark.sparkContext.defaultParallelism
         new = texts.repartition(tasks, "text_hash").dropDuplicates(["text_hash"])
-        self.table.append(new.mapInArrow(compute_batches, f"text_hash long, {self.columns}"), {})
+        self.table.append(new.mapInArrow(compute_batches, f"text_hash long, {self.columns}"))
         return put_off.value

@@ -169,7 +169,7 @@ def test_a_reason_is_what_the_model_says_without_it(studied, patents, tmp_path, 
         Predictor(champion).encoder_folder,
         next(studied.root.glob("history/*")),
     )
-    model = model_folder(studied, Study.latest(studied).stamp, name)
+    model = model_folder(studied, Study.latest(studied).provenance, name)
     write_bundle(tmp_path, model, *parts, {"origin": "grant"})
     predictor, frame, today = Predictor(tmp_path), patents[:300], {"as_of": "2022-12-30"}
     explained = predictor.explain(frame, **today)

@@ -69,11 +69,14 @@ def test_metrics_follow_from_the_tables(studied, corpus):
 
 
 @pytest.mark.parametrize(("events", "chosen"), [(30, "deephit"), (3000, "cure")])
-def test_a_model_that_looks_back_is_chosen_unless_another_clearly_leads(events, chosen):
+def test_a_model_that_looks_back_is_chosen_unless_another_clearly_leads(studied, events, chosen):
     figures = {"cox": (0.70, 0), "cure": (0.76, 0), "boosted": (0.73, 1), "deephit": (0.74, 1)}
-    models = {n: {"validation_c_index": c, "looks_back": back} for n, (c, back) in figures.items()}
-    stamp = {"facts": {"splits": {"validation": {"events": events}}}}
-    assert Study(stamp, "run", models).best == chosen
+    stored = Study.latest(studied).as_json()
+    stored["stamp"]["facts"]["splits"]["validation"]["events"] = events
+    for name, (c_index, looks_back) in figures.items():
+        stored["models"][name] |= {"validation_c_index": c_index, "looks_back": looks_back}
+    stored["models"] = {name: stored["models"][name] for name in figures}
+    assert Study.model_validate(stored).best == chosen
 
 
 def test_no_training_row_sees_its_own_event(studied):
@@ -177,7 +180,7 @@ def test_what_is_recorded_in_the_test_period_changes_no_weight_or_prediction(
         != metrics_of(studied)["data"]["splits"]["test"]
     )
     for name in metrics_of(studied)["models"]:
-        folders = [model_folder(w, Study.latest(w).stamp, name) for w in (studied, workspace)]
+        folders = [model_folder(w, Study.latest(w).provenance, name) for w in (studied, workspace)]
         for file in ("weights.safetensors", "model.json"):
             assert (folders[0] / file).read_bytes() == (folders[1] / file).read_bytes()
         first, second = (

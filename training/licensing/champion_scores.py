@@ -3,9 +3,11 @@
 from typing import Any
 
 from patent_spark.answers.building.stage import write_answers
+from patent_spark.licensing.labels.summary import LabelsProvenance, current_labels
+from patent_spark.licensing.scores_provenance import ScoresProvenance
 from patent_spark.licensing.study import model_name
-from patent_spark.platform.files import fingerprint
-from patent_spark.platform.lineage import is_done, pin, recipe
+from patent_spark.platform.provenance import is_done, pin
+from patent_spark.platform.stages import SCORES
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.registry import workspace_bundle
@@ -13,41 +15,41 @@ from training.licensing.registry import workspace_bundle
 
 def labelled_model_name(workspace: Workspace, settings: Settings) -> str:
     """The registered model for the event that the workspace was last labelled with."""
-    event = pin(workspace, "survival", settings).stamp["settings"]["label.event"]
-    return model_name(event, settings)
+    return model_name(current_labels(workspace, settings).event, settings)
 
 
-def score_with(workspace: Workspace, settings: Settings, version: Any) -> dict[str, Any]:
-    """Score the current data with `version`, unless that is done. Returns the table's stamp."""
-    labels, bundle = pin(workspace, "survival", settings), workspace_bundle(workspace, version)
-    facts = labels.stamp["facts"]
-    stamp = recipe({"survival": labels}, settings)
-    stamp |= {
-        "recipe": fingerprint(stamp["recipe"], bundle.name),
-        "model_name": version.name,
-        "model_version": int(version.version),
-        "model": version.tags["model"],
-        "as_of": facts["timeline"]["data_end"],
-        "simulated": facts["simulated"] or version.tags["data"] == "simulated",
-    }
-    if not is_done(workspace, "scores", stamp):
+def score_with(workspace: Workspace, settings: Settings, version: Any) -> ScoresProvenance:
+    """Score the current data with `version`, unless that is done."""
+    survival, bundle = pin(workspace, "survival", settings), workspace_bundle(workspace, version)
+    labels = LabelsProvenance.of(survival).labels
+    provenance = ScoresProvenance(
+        **dict(SCORES.provenance(settings, {"survival": survival, "model": bundle.name})),
+        model_name=version.name,
+        model_version=int(version.version),
+        model=version.tags["model"],
+        as_of=labels.timeline.data_end,
+        simulated=labels.simulated or version.tags["data"] == "simulated",
+    )
+    if not is_done(workspace, "scores", provenance):
         from patent_spark.licensing.scores import write_scores
 
-        write_scores(workspace, settings, bundle, stamp)
+        write_scores(workspace, settings, bundle, provenance)
     write_answers(workspace, settings, bundle)
-    return stamp
+    return provenance
 
 
-def restore_scores(workspace: Workspace, settings: Settings, version: Any) -> dict[str, Any] | None:
+def restore_scores(
+    workspace: Workspace, settings: Settings, version: Any
+) -> ScoresProvenance | None:
     """Bring back the last scores that `version` gave. None if their files have been deleted."""
     table, wanted = workspace.table("scores"), (version.name, int(version.version))
-    for age, commit in enumerate(table.commits()):
-        if (commit.stamp.get("model_name"), commit.stamp.get("model_version")) == wanted:
-            files = table.open(commit.version).get_add_actions().column("path").to_pylist()
-            if not all((table.path / name).exists() for name in files):
+    for age, commit in enumerate(commit for commit in table.commits() if commit.stamp):
+        provenance = ScoresProvenance.of(commit)
+        if (provenance.model_name, provenance.model_version) == wanted:
+            if not all(file["path"].exists() for file in table.files(commit.version)):
                 return None
             if age:
-                table.overwrite(workspace.read("scores", commit), commit.stamp)
+                table.overwrite(workspace.read("scores", commit), provenance)
             write_answers(workspace, settings, workspace_bundle(workspace, version))
-            return commit.stamp
+            return provenance
     return None

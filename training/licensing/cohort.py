@@ -44,7 +44,7 @@ class Cohort:
 
 def studied_features(workspace: Workspace, study: Study) -> DataFrame:
     """The version of `features` that the study was fitted on."""
-    return workspace.table("features").read(workspace.spark, study.stamp["features_version"])
+    return workspace.table("features").read(workspace.spark, study.provenance.features_version)
 
 
 def read_cohort(features: DataFrame) -> Cohort:

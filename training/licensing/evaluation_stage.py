@@ -7,8 +7,9 @@ import pyarrow as pa
 from patent_spark.errors import UserError
 from patent_spark.licensing.study import Study, model_folder, report_folder
 from patent_spark.platform.console import step
-from patent_spark.platform.files import fingerprint, read_json, write_bytes, write_json
-from patent_spark.platform.lineage import code_version, is_done
+from patent_spark.platform.files import read_json, write_bytes, write_json
+from patent_spark.platform.provenance import Provenance, is_done
+from patent_spark.platform.stages import METRICS, PREDICTIONS
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.cohort import read_cohort, read_predictions, studied_features
@@ -22,9 +23,9 @@ def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> di
     """The content of `metrics.json`, computed unless it already describes this study."""
     _write_predictions(workspace, settings, study)
     folder = report_folder(workspace)
-    recipe = fingerprint(study.run_id, settings.evaluate.model_dump(), code_version())
+    provenance = METRICS.provenance(settings, {"study": study.provenance, "run": study.run_id})
     stored = read_json(folder / "metrics.json", FORMAT_VERSION)
-    if stored and stored["recipe"] == recipe and (folder / "report.html").exists():
+    if stored and stored["recipe"] == provenance.recipe and (folder / "report.html").exists():
         return stored
     from training.licensing.report.page import render_report
 
@@ -34,7 +35,7 @@ def evaluate_study(workspace: Workspace, settings: Settings, study: Study) -> di
             name: read_predictions(workspace.table("predictions"), name) for name in study.models
         }
         pa.default_memory_pool().release_unused()  # the rows', which Arrow would hold on to
-        metrics = _header(study, recipe, settings) | evaluate(cohort, models, settings.evaluate)
+        metrics = _header(study, provenance, settings) | evaluate(cohort, models, settings.evaluate)
         del cohort, models  # the report needs memory of its own
     with step("Writing the report"):
         page = render_report(workspace, study, metrics)
@@ -55,42 +56,42 @@ def require_tracked(tracker: Tracker, study: Study) -> None:
 
 
 def _write_predictions(workspace: Workspace, settings: Settings, study: Study) -> None:
-    stamp = {"recipe": study.stamp["recipe"], "simulated": study.stamp["facts"]["simulated"]}
-    if is_done(workspace, "predictions", stamp):
+    provenance = PREDICTIONS.provenance(settings, {"study": study.provenance})
+    if is_done(workspace, "predictions", provenance):
         return
     from patent_spark.licensing.history.stage import current_history
     from patent_spark.licensing.scoring import predict_from_origin
 
     features = studied_features(workspace, study)
-    folders = {name: model_folder(workspace, study.stamp, name) for name in study.models}
-    history, origin = current_history(workspace, settings), study.settings["label.origin"]
+    folders = {name: model_folder(workspace, study.provenance, name) for name in study.models}
+    history, origin = current_history(workspace, settings), study.provenance.origin
     with step("Predicting the test patents"):
         predictions = predict_from_origin(
             features.where("split = 'test'"), folders, history, origin
         )
-        workspace.table("predictions").overwrite(predictions, stamp)
+        workspace.table("predictions").overwrite(predictions, provenance)
 
 
-def _header(study: Study, recipe: str, settings: Settings) -> dict[str, Any]:
-    facts = study.stamp["facts"]
+def _header(study: Study, provenance: Provenance, settings: Settings) -> dict[str, Any]:
+    labels = study.provenance.labels
     return {
         "format_version": FORMAT_VERSION,
-        "recipe": recipe,
-        "simulated": facts["simulated"],
-        "event": study.settings["label.event"],
-        "origin": study.settings["label.origin"],
+        **provenance.as_json(),
+        "simulated": labels.simulated,
+        "event": study.provenance.event,
+        "origin": study.provenance.origin,
         "best_model": study.best,
-        "validation_c_index": {name: m["validation_c_index"] for name, m in study.models.items()},
+        "validation_c_index": {name: m.validation_c_index for name, m in study.models.items()},
         "resamples": settings.evaluate.resamples,
         "mlflow_run_id": study.run_id,
-        "data": facts,
+        "data": labels.as_json(),
     }
 
 
 def _log(tracker: Tracker, study: Study, metrics: dict[str, Any], page: str) -> None:
     require_tracked(tracker, study)
     for name, figures in metrics["models"].items():
-        tracker.log_metrics(study.models[name]["run_id"], ((k, v, 0) for k, v in figures.items()))
+        tracker.log_metrics(study.models[name].run_id, ((k, v, 0) for k, v in figures.items()))
     best = metrics["models"][study.best]
     tracker.log_metrics(study.run_id, ((key, value, 0) for key, value in best.items()))
     tracker.client.set_tag(study.run_id, "best_model", study.best)

@@ -53,18 +53,18 @@ EXAMPLE = {
 
 def register(workspace: Workspace, settings: Settings, tracker: Tracker, study: Study) -> Any:
     """The version that holds the study's best model. A second call registers nothing new."""
-    name = model_name(study.settings["label.event"], settings)
-    run_id = study.models[study.best]["run_id"]
+    name = model_name(study.provenance.event, settings)
+    run_id = study.models[study.best].run_id
     if existing := version_of_run(tracker, name, run_id):
         return existing
-    facts = study.stamp["facts"]
+    labels = study.provenance.labels
     about = {
         "model": study.best,
-        "event": study.settings["label.event"],
-        "origin": study.settings["label.origin"],
-        "data": "simulated" if facts["simulated"] else "real",
-        **table_tags(study.stamp["tables"]),
-        "test_from": facts["timeline"]["test_from"],
+        "event": study.provenance.event,
+        "origin": study.provenance.origin,
+        "data": "simulated" if labels.simulated else "real",
+        **table_tags(study.provenance.tables),
+        "test_from": str(labels.timeline.test_from),
         "meaning": "probabilities of a recorded event",
     }
     source = _log_model(workspace, tracker, study, run_id, about)
@@ -115,16 +115,16 @@ def _log_model(
     from patent_spark.licensing import predictor
     from patent_spark.licensing.history.stage import current_history
 
-    featuriser = featuriser_file(workspace, study.stamp["featuriser"])
+    featuriser = featuriser_file(workspace, study.provenance.featuriser)
     encoder = Featuriser.load(featuriser).encoder
     history = current_history(workspace, Settings())
     needs = [*REQUIREMENTS, *(_xgboost() if study.best == "boosted" else ())]
-    if encoder and study.settings["text.encoder"] != "lsa":
+    if encoder and study.provenance.settings["text.encoder"] != "lsa":
         needs += TRANSFORMER_REQUIREMENTS
     with tempfile.TemporaryDirectory() as scratch:
         bundle = Path(scratch, "bundle")
         encoder_folder = workspace.root / "encoders" / encoder if encoder else None
-        model = model_folder(workspace, study.stamp, study.best)
+        model = model_folder(workspace, study.provenance, study.best)
         predictor.write_bundle(bundle, model, featuriser, encoder_folder, history, about)
         example = pd.DataFrame([EXAMPLE])
         return log_model(

@@ -14,6 +14,7 @@ from mlflow.types.schema import AnyType
 from patent_spark.patentability import predictor
 from patent_spark.patentability.catalogue import BEST, MODELS
 from patent_spark.platform.files import write_json
+from patent_spark.platform.provenance import Provenance
 from patent_spark.records.schemas import APPLICATIONS
 from training.registry import (
     TRANSFORMER_REQUIREMENTS,
@@ -39,13 +40,13 @@ def register_study(
     tracker: Tracker,
     chosen_name: str,
     folder: Path,
-    stamp: Mapping[str, Any],
+    provenance: Provenance,
     metrics: Mapping[str, Any],
-) -> dict[str, Any]:
+) -> tuple[str, dict[str, int]]:
     """The run and the registered versions. A second call registers nothing new."""
-    run_id = _run(tracker, stamp, metrics)
+    run_id = _run(tracker, provenance, metrics)
     tags = {"data": "simulated" if metrics["simulated"] else "real"}
-    tags |= table_tags(stamp["inputs"])
+    tags |= table_tags(provenance.inputs)
     names = {f"{chosen_name}-{model}": model for model in MODELS}
     versions, sources = {}, {}
     for name, model in (names | {chosen_name: metrics["chosen_model"]}).items():
@@ -57,15 +58,15 @@ def register_study(
         crown(tracker, version)
         versions[name] = int(version.version)
     tracker.client.set_terminated(run_id)
-    return {"mlflow_run_id": run_id, "registered_versions": versions}
+    return run_id, versions
 
 
-def _run(tracker: Tracker, stamp: Mapping[str, Any], metrics: Mapping[str, Any]) -> str:
-    wanted = f"tags.patentability_recipe = '{stamp['recipe']}'"
+def _run(tracker: Tracker, provenance: Provenance, metrics: Mapping[str, Any]) -> str:
+    wanted = f"tags.patentability_recipe = '{provenance.recipe}'"
     if found := tracker.client.search_runs([tracker.experiment_id], wanted):
         return str(found[0].info.run_id)
     run_id = tracker.start_run(
-        "patentability", stamp["settings"], stamp["inputs"], metrics["simulated"]
+        "patentability", provenance.settings, provenance.inputs, metrics["simulated"]
     )
     tracker.log_metrics(
         run_id,
@@ -77,7 +78,7 @@ def _run(tracker: Tracker, stamp: Mapping[str, Any], metrics: Mapping[str, Any])
             if name != "calibration"
         ),
     )
-    tracker.client.set_tag(run_id, "patentability_recipe", stamp["recipe"])
+    tracker.client.set_tag(run_id, "patentability_recipe", provenance.recipe)
     return run_id
 
 

@@ -13,6 +13,7 @@ from patent_spark.patentability import feature_table, predictor
 from patent_spark.patentability.catalogue import MODELS
 from patent_spark.patentability.models import save_model
 from patent_spark.patentability.outcomes import label_notes
+from patent_spark.patentability.provenance import DescriptionProvenance
 from patent_spark.patentability.scores import feature_files
 from patent_spark.patentability.word_age import word_ages_file
 from patent_spark.platform.console import step
@@ -35,8 +36,9 @@ def write_study(
     """Fit and validate the models, and store all that a `Predictor` and the report need."""
     table = workspace.table(feature_table.TABLE)
     cohort = plan_cohort(table, features.version, settings)
-    encoder = features.stamp["encoder"] and local_copy(
-        workspace.root / "encoders" / features.stamp["encoder"]
+    described = DescriptionProvenance.of(features)
+    encoder = (
+        local_copy(workspace.root / "encoders" / described.encoder) if described.encoder else None
     )
     width = encoder_description(encoder)["width"] if encoder else 0
     fits = 1 + sum(folds.max() + 1 for folds in cohort.folds.values())
@@ -49,12 +51,12 @@ def write_study(
     )
     subclasses = np.asarray(classes["subclass"])[np.isin(classes["key"], cohort.keys)]
     last_filing = table.query("SELECT max(filing_date) FROM t", features.version)[0][0].as_py()
-    counts = features.stamp["counts"]
+    counts = described.counts
     about = {
         "format_version": predictor.FORMAT_VERSION,
         "models": list(MODELS),
         "main_part": settings.main_part,
-        "withheld": features.stamp["withheld"],
+        "withheld": described.withheld,
         "embedding_width": width,
         "last_filing": last_filing,
         "languages": counts["languages"],
@@ -63,7 +65,7 @@ def write_study(
     with new_folder(folder) as new:
         for name, model in models.items():
             save_model(model, new / f"{name}.npz")
-        ages = word_ages_file(workspace.root, features.stamp["recipe"])
+        ages = word_ages_file(workspace.root, described.recipe)
         (new / predictor.WORD_AGES_FILE).write_bytes(ages.read_bytes())
         if encoder:
             shutil.copytree(encoder, new / predictor.ENCODER_FOLDER)

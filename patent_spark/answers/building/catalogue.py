@@ -31,6 +31,7 @@ from patent_spark.records.arrays import flags
 from patent_spark.records.schemas import NUMBERS
 from patent_spark.settings.sections import LabelSettings
 
+TABLES = ("patents", "events", "conveyances", "features", "scores")
 Shelved = Iterator[tuple[np.ndarray, pa.Table]]  # some patents, and a row for each
 
 
@@ -40,8 +41,9 @@ class Cataloguer:
     def __init__(self, workspace: Workspace, scratch: Scratch, history: Path, folder: Path) -> None:
         self._workspace, self._scratch = workspace, scratch
         self._history, self._folder = history, folder
+        self._commits = {name: workspace.table(name).current() for name in TABLES}
         self._patents, self._events, self._conveyances = (
-            workspace.table(name).read(workspace.spark)
+            workspace.read(name, self._commits[name])
             for name in ("patents", "events", "conveyances")
         )
         with step("Cataloguing numbers and titles"):
@@ -167,7 +169,9 @@ class Cataloguer:
 
     def _rows(self, table: str, shelf: str, *more: str) -> Iterator[pa.Table]:
         columns = ", ".join(["patent_id", *SHELVES[shelf], *more])
-        return self._workspace.table(table).stream(f"SELECT {columns} FROM t")
+        return self._workspace.table(table).stream(
+            f"SELECT {columns} FROM t", self._commits[table].version
+        )
 
     def _shelved(self, shelf: str, batches: Iterable[pa.Table]) -> Shelved:
         """Put the rows of known patents on a shelf, and yield them on the way."""

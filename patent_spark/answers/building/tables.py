@@ -1,6 +1,6 @@
 """The tables `comparables` and `candidates`, which executors compute from the catalogue."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from pyspark.sql.types import StructType
 from patent_spark.answers.catalogue import SHELVES, Catalogue
 from patent_spark.answers.market import Market
 from patent_spark.platform.files import local_copy
+from patent_spark.platform.provenance import Provenance
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.numbers import patents_of_keys
@@ -45,9 +46,7 @@ COLUMNS = {
 NOT_NEEDED = (*SHELVES.keys() - {"vectors"}, "words.sqlite")
 
 
-def write_tables(
-    workspace: Workspace, catalogue: Path, count: int, stamp: Mapping[str, Any]
-) -> None:
+def write_tables(workspace: Workspace, catalogue: Path, count: int, provenance: Provenance) -> None:
     """For the `count` patents with the highest scores. The API answers for any other."""
     places = workspace.spark.range(count, numPartitions=count // PATENTS_PER_TASK + 1)
     # One search gives the rows of both tables, so they come back together.
@@ -58,7 +57,7 @@ def write_tables(
         rows = scratch.keep(places.mapInArrow(answer, schema))
         for name, columns in COLUMNS.items():
             own = rows.where(F.col("source") == name).select(*KEY, *columns)
-            workspace.table(name).overwrite(own, stamp)
+            workspace.table(name).overwrite(own, provenance)
 
 
 def _answer(

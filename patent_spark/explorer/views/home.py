@@ -58,7 +58,7 @@ def _licensing(answers: Answers) -> Reply:
     is_champions = bool(
         study
         and study.run_id == metrics.get("mlflow_run_id")
-        and answers.about["bundle"].endswith(study.models[study.best]["run_id"])
+        and answers.about["bundle"].endswith(study.models[study.best].run_id)
     )
     return licensing(answers) | {
         "quality": findings.conclusion(metrics) if metrics else [],
@@ -70,7 +70,7 @@ def _licensing(answers: Answers) -> Reply:
 
 def _patentability(workspace: Workspace, applications: Applications) -> Reply:
     metrics = _metrics(catalogue.report_folder(workspace.root))
-    if metrics.get("recipe") != applications.stamp.get("recipe"):
+    if metrics.get("recipe") != applications.provenance.recipe:
         metrics = {}
     return {
         "simulated": applications.simulated,

@@ -17,9 +17,10 @@ from patent_spark.licensing.features.featuriser import (
 from patent_spark.licensing.features.fitting import fit_featuriser
 from patent_spark.licensing.history.landmarks import LANDMARK_COLUMNS, landmarks
 from patent_spark.licensing.history.stage import current_history, worker_history
-from patent_spark.licensing.labels.timeline import Timeline
+from patent_spark.licensing.labels.summary import FeaturesProvenance, LabelsProvenance
 from patent_spark.platform.console import step
-from patent_spark.platform.lineage import is_done, pin, recipe
+from patent_spark.platform.provenance import is_done, pin
+from patent_spark.platform.stages import FEATURES
 from patent_spark.platform.tables import Commit, session_settings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import ddl
@@ -60,33 +61,34 @@ class LookingBack:
 def write_features(workspace: Workspace, settings: Settings) -> None:
     """Fit the featuriser and apply it to every utility patent, unless nothing has changed."""
     inputs = {name: pin(workspace, name, settings) for name in ("patents", "survival")}
-    stamp = recipe(inputs, settings, "text", "features")
-    if is_done(workspace, "features", stamp):
+    provenance = FEATURES.provenance(settings, inputs)
+    if is_done(workspace, "features", provenance):
         return
-    facts = inputs["survival"].stamp["facts"]
+    survival = LabelsProvenance.of(inputs["survival"])
     patents = utility_patents(workspace, inputs["patents"])
     labels = workspace.read("survival", inputs["survival"]).select(
         "patent_id", "split", "event", "duration_days", "follow_up_days"
     )
-    used = stamp["settings"]
     looking_back = LookingBack(
-        current_history(workspace, settings), used["label.event"], used["label.origin"]
+        current_history(workspace, settings), survival.event, survival.origin
     )
     encoder = None
     if "text" not in settings.features.drop:
-        early = patents.where(F.col("grant_date") < Timeline.stored(facts).validation_from)
+        early = patents.where(F.col("grant_date") < survival.labels.timeline.validation_from)
         encoder = prepare_encoder(workspace, settings.text, early.selectExpr("abstract AS text"))
     rows = with_text_hash(workspace, settings, encoder, patents).join(labels, "patent_id", "left")
     rows = rows.fillna({"split": UNLABELLED, "event": False}).persist()
     with step("Fitting vocabularies and scales"):
         training = rows.where("split = 'train'")
         featuriser = fit_featuriser(workspace, training, encoder, settings.features)
-    stamp |= {"featuriser": featuriser.identity, "facts": facts}
+    provenance = FeaturesProvenance(
+        **dict(provenance), labels=survival.labels, featuriser=featuriser.identity
+    )
     featuriser.save(featuriser_file(workspace, featuriser.identity))
     with step("Writing features"), session_settings(workspace.spark, LAYOUT):
         embedded = with_embeddings(workspace, encoder, rows)
-        features = _shuffled_features(embedded, featuriser, looking_back, facts["patents"])
-        workspace.table("features").overwrite(features, stamp, ["split", "event"])
+        features = _shuffled_features(embedded, featuriser, looking_back, survival.labels.patents)
+        workspace.table("features").overwrite(features, provenance, ["split", "event"])
     rows.unpersist()
     if encoder:
         forget_other_fitted_encoders(workspace, encoder)
@@ -94,7 +96,7 @@ def write_features(workspace: Workspace, settings: Settings) -> None:
 
 def current_featuriser(workspace: Workspace, settings: Settings) -> Featuriser:
     """The featuriser of the `features` table, which must be up to date."""
-    identity = pin(workspace, "features", settings).stamp["featuriser"]
+    identity = FeaturesProvenance.of(pin(workspace, "features", settings)).featuriser
     return Featuriser.load(featuriser_file(workspace, identity))
 
 

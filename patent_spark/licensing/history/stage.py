@@ -1,14 +1,15 @@
 """Keeps the workspace's history in step with its records."""
 
-from datetime import date
 from functools import lru_cache
 from pathlib import Path
 
 from patent_spark.licensing.history.store import History
+from patent_spark.licensing.labels.summary import LabelsProvenance
 from patent_spark.platform.console import step
-from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder
-from patent_spark.platform.lineage import pin, recipe
+from patent_spark.platform.files import is_finished, local_copy, new_folder, write_json
+from patent_spark.platform.provenance import PROVENANCE_FILE, pin
 from patent_spark.platform.scratch import scratch_space
+from patent_spark.platform.stages import HISTORY
 from patent_spark.platform.storage import remove_siblings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
@@ -20,9 +21,10 @@ def current_history(workspace: Workspace, settings: Settings) -> Path:
     """The folder of the history up to the labels' last day, which is computed if need be."""
     inputs = {name: pin(workspace, name, settings) for name in SOURCES}
     # Out-of-date labels will do: `rollback` must work whatever has been ingested since.
-    labels = workspace.table("survival").last_commit() or pin(workspace, "survival", settings)
-    until = labels.stamp["facts"]["timeline"]["data_end"]
-    folder = workspace.root / "history" / fingerprint(recipe(inputs, settings)["recipe"], until)
+    survival = workspace.table("survival").last_commit() or pin(workspace, "survival", settings)
+    until = LabelsProvenance.of(survival).labels.timeline.data_end
+    provenance = HISTORY.provenance(settings, {**inputs, "until": str(until)})
+    folder = workspace.root / "history" / provenance.recipe
     if not is_finished(folder):
         # Imported only now, so that a reader of a finished history needs no Spark.
         from patent_spark.licensing.history.building import write_history
@@ -33,7 +35,8 @@ def current_history(workspace: Workspace, settings: Settings) -> Path:
             scratch_space(workspace) as scratch,
             new_folder(folder) as new,
         ):
-            write_history(new, scratch, patents, events, conveyances, date.fromisoformat(until))
+            write_history(new, scratch, patents, events, conveyances, until)
+            write_json(new / PROVENANCE_FILE, provenance.as_json())
         remove_siblings(folder)
     return folder
 

@@ -53,7 +53,7 @@ def count_matches(events: DataFrame) -> dict[str, int]:
     return dict(sorted(counts, key=lambda row: (-row["count"], row["matched_by"])))
 
 
-def count_patents_by_event(events: DataFrame) -> dict[str, list[int]]:
+def count_patents_by_event(events: DataFrame) -> dict[str, tuple[int, int]]:
     """For each kind of event, the patents that have it at all, and those with it after grant."""
     kinds = F.array_compact(F.array(*(F.when(is_of_kind(name), name) for name in EVENT_KINDS)))
     is_after_grant = F.col("executed_on") > F.col("grant_date")
@@ -62,4 +62,6 @@ def count_patents_by_event(events: DataFrame) -> dict[str, list[int]]:
     )
     patents = marked.groupBy("event", "patent_id").agg(F.max("after").alias("after"))
     counts = patents.groupBy("event").agg(F.count("*"), F.count_if("after")).collect()
-    return {name: [0, 0] for name in EVENT_KINDS} | {name: both for name, *both in counts}
+    return dict.fromkeys(EVENT_KINDS, (0, 0)) | {
+        name: (ever, later) for name, ever, later in counts
+    }

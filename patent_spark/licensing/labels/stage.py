@@ -1,14 +1,14 @@
 """Writes the tables `events` and `survival`, each only if its inputs or settings changed."""
 
-from dataclasses import asdict
-
 from patent_spark.ingestion.summary import holdings
 from patent_spark.licensing.labels import counts
 from patent_spark.licensing.labels.events import patent_events
+from patent_spark.licensing.labels.summary import LabelsProvenance, LabelSummary
 from patent_spark.licensing.labels.survival import at_risk, label_patents
 from patent_spark.licensing.labels.timeline import derive_timeline
 from patent_spark.platform.console import step
-from patent_spark.platform.lineage import is_done, pin, recipe
+from patent_spark.platform.provenance import is_done, pin
+from patent_spark.platform.stages import EVENTS, LABELS
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 
@@ -16,19 +16,19 @@ from patent_spark.settings import Settings
 def write_events(workspace: Workspace, settings: Settings) -> None:
     """Join the conveyances to the patents. No setting affects it, so all labels share it."""
     inputs = {name: pin(workspace, name, settings) for name in ("patents", "conveyances")}
-    stamp = recipe(inputs, settings)
-    if is_done(workspace, "events", stamp):
+    provenance = EVENTS.provenance(settings, inputs)
+    if is_done(workspace, "events", provenance):
         return
     patents, conveyances = (workspace.read(name, commit) for name, commit in inputs.items())
     with step("Joining conveyances to patents"):
-        workspace.table("events").overwrite(patent_events(conveyances, patents), stamp)
+        workspace.table("events").overwrite(patent_events(conveyances, patents), provenance)
 
 
 def write_survival(workspace: Workspace, settings: Settings) -> None:
-    """Label the patents at risk. The commit's stamp keeps the timeline and the funnel."""
+    """Label the patents at risk. The table's provenance keeps the timeline and the funnel."""
     inputs = {name: pin(workspace, name, settings) for name in ("patents", "events")}
-    stamp = recipe(inputs, settings, "label", "split")
-    if is_done(workspace, "survival", stamp):
+    provenance = LABELS.provenance(settings, inputs)
+    if is_done(workspace, "survival", provenance):
         return
     patents, events = (workspace.read(name, commit) for name, commit in inputs.items())
     conveyances = workspace.read("conveyances", pin(workspace, "conveyances", settings))
@@ -38,15 +38,16 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
         granted = counts.count_by_day(utility, "grant_date", "granted utility patents")
         timeline = derive_timeline(settings, recorded, granted)
         labelled = label_patents(patents, events, timeline, settings)
-        stamp["facts"] = {
-            "timeline": asdict(timeline),
-            "source_rows": _source_rows(workspace),
-            "conveyance_rows": int(recorded[1].sum()),
-            "matched_by": counts.count_matches(events),
-            "patents_by_event": counts.count_patents_by_event(events),
+        labels = LabelSummary(
+            timeline=timeline,
+            source_rows=_source_rows(workspace),
+            conveyance_rows=int(recorded[1].sum()),
+            matched_by=counts.count_matches(events),
+            patents_by_event=counts.count_patents_by_event(events),
             **counts.count_patents(labelled),
-        }
-        workspace.table("survival").overwrite(at_risk(labelled), stamp)
+        )
+        provenance = LabelsProvenance(**dict(provenance), labels=labels)
+        workspace.table("survival").overwrite(at_risk(labelled), provenance)
 
 
 def _source_rows(workspace: Workspace) -> list[tuple[str, int]]:

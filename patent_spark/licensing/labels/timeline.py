@@ -1,9 +1,7 @@
 """The dates of a study: where the records end, and where each split begins."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any, Self
 
 import numpy as np
 
@@ -24,11 +22,6 @@ class Timeline:
     validation_from: date
     test_from: date
     test_until: date
-
-    @classmethod
-    def stored(cls, facts: Mapping[str, Any]) -> Self:
-        """From the facts in a table's stamp."""
-        return cls(**{name: date.fromisoformat(day) for name, day in facts["timeline"].items()})
 
     def training_end(self, point_in_time: bool) -> date:
         """The day on which the training and validation labels are censored."""

@@ -124,6 +124,4 @@ class FittedModel:
         networks = [NETWORKS[kind](shape, **options) for kind, options in description["networks"]]
         nn.ModuleList(networks).load_state_dict(load((folder / "weights.safetensors").read_bytes()))
         kind, parameters = description["curve"]
-        return cls(
-            shape, networks, CURVES[kind](**parameters), Level(**description.get("level", {}))
-        )
+        return cls(shape, networks, CURVES[kind](**parameters), Level(**description["level"]))

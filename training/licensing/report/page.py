@@ -34,7 +34,7 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
     splits = rows["split"].dictionary_encode().to_pandas().array
     horizons = [name for name, about in metrics["horizons"].items() if about["events"]]
     history = [
-        e for m in study.models for e in training_summary(workspace, study.stamp, m)["history"]
+        e for m in study.models for e in training_summary(workspace, study.provenance, m)["history"]
     ]
     with matplotlib.rc_context(STYLE):
         figures = {
@@ -56,11 +56,11 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
             event=EVENT_WORDS[metrics["event"]],
             horizon=findings.headline_horizon(metrics) or "3y",
             percents=PERCENTS,
-            funnel=funnel_rows(metrics["data"]),
-            splits=split_rows(metrics["data"]),
+            funnel=funnel_rows(study.provenance.labels),
+            splits=split_rows(study.provenance.labels),
             quartiles=np.quantile(days[event], [0.25, 0.5, 0.75]) / YEAR_DAYS,
             licence_kinds=_licence_kinds(workspace),
-            settings=study.settings,
+            settings=study.provenance.settings,
             svg=svg,
         )
     )

@@ -35,11 +35,14 @@ def judge(workspace: Workspace, settings: Settings, study: Study, champion: Any)
     cohort = read_cohort(studied_features(workspace, study))
     models = {"challenger": read_predictions(workspace.table("predictions"), study.best)}
     if champion is not None:
-        if champion.tags["origin"] != study.settings["label.origin"]:
+        if champion.tags["origin"] != study.provenance.origin:
             return Verdict(
                 False, ["The two count from different origins. Use `promote` to switch."]
             )
-        start = max(champion.tags["test_from"], study.stamp["facts"]["timeline"]["test_from"])
+        start = max(
+            date.fromisoformat(champion.tags["test_from"]),
+            study.provenance.labels.timeline.test_from,
+        )
         unseen = cohort.grant_date >= np.datetime64(start)
         if not unseen.any():
             return Verdict(
@@ -48,9 +51,7 @@ def judge(workspace: Workspace, settings: Settings, study: Study, champion: Any)
         cohort = cohort.subset(unseen)
         models = {
             "challenger": models["challenger"][:, unseen],
-            "champion": _champion_predictions(
-                workspace, settings, study, champion, date.fromisoformat(start)
-            ),
+            "champion": _champion_predictions(workspace, settings, study, champion, start),
         }
     return decide(cohort, models, settings)
 

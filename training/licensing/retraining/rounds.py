@@ -1,13 +1,11 @@
 """The steps of one scheduled run. Each adds what it found to the run's summary."""
 
-from datetime import date
 from typing import Any
 
 from patent_spark.errors import Refused
 from patent_spark.licensing.features.stage import current_featuriser
-from patent_spark.licensing.labels.timeline import Timeline
+from patent_spark.licensing.labels.summary import current_labels
 from patent_spark.licensing.study import Study
-from patent_spark.platform.lineage import pin
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.champion_scores import score_with
@@ -24,9 +22,9 @@ Summary = dict[str, Any]
 
 def check_data(workspace: Workspace, settings: Settings, summary: Summary) -> None:
     """Raises `Refused` if the labelled data looks broken."""
-    facts = pin(workspace, "survival", settings).stamp["facts"]
-    summary |= {"simulated": facts["simulated"], "timeline": facts["timeline"]}
-    data_end, settled = Timeline.stored(facts).data_end, last_settled(workspace, summary["model"])
+    labels = current_labels(workspace, settings).labels
+    summary |= {"simulated": labels.simulated, "timeline": labels.as_json()["timeline"]}
+    data_end, settled = labels.timeline.data_end, last_settled(workspace, summary["model"])
     if settings.retrain.check_data and (
         problems := data_problems(workspace, settings, data_end, settled)
     ):
@@ -74,13 +72,11 @@ def rescore(workspace: Workspace, settings: Settings, summary: Summary) -> None:
     scores = workspace.table("scores")
     before = scores.last_commit()
     with tracking(workspace) as tracker:
-        stamp = score_with(workspace, settings, champion_version(tracker, summary["model"]))
+        scored = score_with(workspace, settings, champion_version(tracker, summary["model"]))
     shape = current_featuriser(workspace, settings).shape
-    summary["champion_version"] = stamp["model_version"]
+    summary["champion_version"] = scored.model_version
     summary["drift"] = {
-        "features": feature_drift(
-            workspace.table("features"), shape, date.fromisoformat(stamp["as_of"])
-        ),
+        "features": feature_drift(workspace.table("features"), shape, scored.as_of),
         "scores": score_drift(scores, before.version, scores.open().version()) if before else None,
     }
-    settle(workspace, summary["model"], stamp["as_of"])
+    settle(workspace, summary["model"], str(scored.as_of))

@@ -1,0 +1,20 @@
+"""Which model gave the table `scores`, and from which day. Reading it needs no Spark."""
+
+from datetime import date
+from typing import Self
+
+from patent_spark.platform.provenance import Provenance
+from patent_spark.platform.workspace import Workspace
+
+
+class ScoresProvenance(Provenance):
+    model_name: str  # in the registry
+    model_version: int
+    model: str  # which of `train.models`
+    as_of: date
+    simulated: bool
+
+    @classmethod
+    def latest(cls, workspace: Workspace) -> Self | None:
+        commit = workspace.table("scores").last_commit()
+        return cls.of(commit) if commit and commit.stamp else None

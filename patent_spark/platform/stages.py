@@ -1,0 +1,26 @@
+"""Every kind of stored result, with its version number and the settings that shape it.
+
+Raise a stage's version when the same inputs and settings would give another result. The next `run`
+then computes that stage again, and those after it. Each source has a `version` of its own.
+"""
+
+from patent_spark.platform.provenance import Stage
+
+ASSEMBLY = Stage("assembly", version=1)  # from the staged rows to `patents` and its siblings
+EVENTS = Stage("events", version=1)
+LABELS = Stage("labels", version=1, settings=("label", "split"))
+HISTORY = Stage("history", version=1)
+FEATURES = Stage("features", version=1, settings=("text", "features"), uses=(HISTORY,))
+STUDY = Stage("study", version=1, settings=("train", "network", "cox", "dnn", "cure", "boosted"))
+PREDICTIONS = Stage("predictions", version=1)
+METRICS = Stage("metrics", version=1, settings=("evaluate",), uses=(PREDICTIONS,))
+SCORES = Stage("scores", version=1, uses=(HISTORY,))
+CATALOGUE = Stage("catalogue", version=1)
+ANSWERS = Stage("answers", version=1, settings=("answers",))  # `comparables` and `candidates`
+
+APPLICATION_FEATURES = Stage(
+    "application features",
+    version=1,
+    settings=("patentability.main_part", "patentability.rare_below", "patentability.encoder"),
+)
+PATENTABILITY = Stage("patentability", version=1, settings=("patentability", "registry"))
