@@ -24,9 +24,9 @@ from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import load_settings
 from patent_spark.simulation.world import lists
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
+from training.licensing.context import TrainingContext
 from training.licensing.data import Split
-from training.licensing.fitting import Fitting
 from training.streaming.plan import split_files
 
 T = TypeVar("T")
@@ -36,7 +36,7 @@ PAPER_SHAPE = InputShape(numbers=2, text=768, cpc_classes=129, assignees=207_500
 PAPER_NETWORK = ("network.encoder=1024,512", "network.head=256,128", "network.assignee_width=256")
 
 
-class QuietFitting(Fitting):
+class QuietFitting(TrainingContext):
     """Keeps the history without printing it."""
 
     def note(self, part: str, step: int, **metrics: float) -> None:
@@ -54,7 +54,7 @@ def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[floa
 
 def quietly(workspace: Workspace, *command: str | Path, settings: Sequence[str]) -> None:
     """Run a command in this process, with its progress but not its results."""
-    options = [f"--workspace={workspace.root}", *(f"--set={pair}" for pair in settings)]
+    options = [f"--workspace={workspace.root}", "--defaults", *(f"--set={s}" for s in settings)]
     with contextlib.redirect_stdout(io.StringIO()):
         assert jobs.cli.main([*map(str, command), *options]) == 0
 
@@ -68,13 +68,17 @@ def real_data(name: str) -> Path | None:
 
 
 def fitting_for(
-    table: Table, shape: InputShape, overrides: Sequence[str], team: Team | None = None
-) -> Fitting:
-    team, version = team or Team(), table.open().version()
+    table: Table,
+    shape: InputShape,
+    overrides: Sequence[str],
+    process_group: ProcessGroup | None = None,
+) -> TrainingContext:
+    process_group, version = process_group or ProcessGroup(), table.open().version()
     train, validation = (
-        Split(split_files(table, version, name), shape, team) for name in ("train", "validation")
+        Split(split_files(table, version, name), shape, process_group)
+        for name in ("train", "validation")
     )
-    return QuietFitting(load_settings(None, overrides), shape, team, train, validation)
+    return QuietFitting(load_settings(None, overrides), shape, process_group, train, validation)
 
 
 def steady(history: Sequence[dict[str, Any]], metric: str) -> float:

@@ -20,11 +20,11 @@ def main() -> None:
     say("Simulated features. Our times include streaming and the baseline hazard.")
     with tempfile.TemporaryDirectory() as scratch:
         small = simulated_features(Path(scratch, "small"), 5_000, PAPER_SHAPE, 0.2)
-        fitting = fitting_for(small, PAPER_SHAPE, [f"cox.penalty={PENALTY}"])
-        ours, model = timed(lambda: fit_model(fitting, "cox"))
-        (network,), labels = model.networks, fitting.train.labels
+        context = fitting_for(small, PAPER_SHAPE, [f"cox.penalty={PENALTY}"])
+        ours, model = timed(lambda: fit_model(context, "cox"))
+        (network,), labels = model.networks, context.train.labels
         assert isinstance(network, Linear)
-        design = torch.cat([network.design(chunk.inputs) for chunk in fitting.train.chunks()])
+        design = torch.cat([network.design(chunk.inputs) for chunk in context.train.chunks()])
         outcomes = Surv.from_arrays(labels.event, labels.duration_days)
         peer, oracle = timed(
             lambda: CoxPHSurvivalAnalysis(PENALTY).fit(design.double().numpy(), outcomes)
@@ -35,9 +35,9 @@ def main() -> None:
             f"{peer / ours:.0f} times as long; coefficients differ by at most {gap:.1e}"
         )
         large = simulated_features(Path(scratch, "large"), 2_900_000, PAPER_SHAPE, 0.015)
-        fitting = fitting_for(large, PAPER_SHAPE, [f"cox.penalty={PENALTY}"])
-        seconds, _ = timed(lambda: fit_model(fitting, "cox"))
-        say(f"  (2900000, 999): {seconds:.0f} s for {len(fitting.history)} iterations")
+        context = fitting_for(large, PAPER_SHAPE, [f"cox.penalty={PENALTY}"])
+        seconds, _ = timed(lambda: fit_model(context, "cox"))
+        say(f"  (2900000, 999): {seconds:.0f} s for {len(context.history)} iterations")
 
 
 if __name__ == "__main__":

@@ -30,10 +30,10 @@ from benchmarks.plain_torch import (
 from patent_spark.licensing.models.fitted import FittedModel, network_outputs
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.hardware import has_fast_bfloat16
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.licensing import loop
+from training.licensing.context import TrainingContext
 from training.licensing.data import Labels
-from training.licensing.fitting import Fitting
 from training.licensing.models.cure import CureLikelihood
 from training.licensing.risk_sets import partial_likelihood
 from training.licensing.worker import fit_model
@@ -55,21 +55,21 @@ def throughput(folder: Path) -> None:
     table = simulated_features(folder, 400_000, PAPER_SHAPE, 0.015)
     rows = [("Model", "Rows/s", "Waiting", "Literal recipe", "Times", "Plain, in memory")]
     for name in ("deepsurv", "cure"):
-        fitting = fitting_for(
+        context = fitting_for(
             table, PAPER_SHAPE, [*PAPER_NETWORK, "train.batch_size=4096", "train.max_epochs=4"]
         )
-        model = fit_model(fitting, name)
-        ours, peer = steady(fitting.history, "rows_per_second"), _literal_speed(fitting, name)
-        waiting = f"{steady(fitting.history, 'waiting_share'):.1%}"
-        plain = f"{_plain_speed(fitting):,.0f}" if name == "deepsurv" else ""
+        model = fit_model(context, name)
+        ours, peer = steady(context.history, "rows_per_second"), _literal_speed(context, name)
+        waiting = f"{steady(context.history, 'waiting_share'):.1%}"
+        plain = f"{_plain_speed(context):,.0f}" if name == "deepsurv" else ""
         rows.append((name, f"{ours:,.0f}", waiting, f"{peer:,.0f}", f"{ours / peer:.1f}", plain))
     say_table(rows)
-    _scoring(fitting, model)
+    _scoring(context, model)
 
 
-def _scoring(fitting: Fitting, model: FittedModel) -> None:
+def _scoring(context: TrainingContext, model: FittedModel) -> None:
     """Both from rows in the host's memory to outputs there, in float32."""
-    inputs, plain = next(fitting.train.chunks()).inputs, PlainNetwork(PAPER_SHAPE, 2, False).eval()
+    inputs, plain = next(context.train.chunks()).inputs, PlainNetwork(PAPER_SHAPE, 2, False).eval()
     dense = torch.cat([inputs.numbers, inputs.text.float()], dim=1)
     rows = (dense, inputs.cpc.ids[:, None], inputs.assignees.ids[:, None])
 
@@ -85,19 +85,19 @@ def _scoring(fitting: Fitting, model: FittedModel) -> None:
     say(f"  Scoring: {ours:,.0f} rows/s; plain PyTorch {theirs:,.0f}; {ours / theirs:.1f} times")
 
 
-def _plain_speed(fitting: Fitting) -> float:
-    train_a_while = _plain(fitting, in_memory(fitting.validation), 4096)[1]
+def _plain_speed(context: TrainingContext) -> float:
+    train_a_while = _plain(context, in_memory(context.validation), 4096)[1]
     return 4096 * STEPS_BETWEEN_LOOKS / min(timed(train_a_while)[0] for _ in range(3))
 
 
-def _literal_speed(fitting: Fitting, name: str) -> float:
+def _literal_speed(context: TrainingContext, name: str) -> float:
     network, likelihood = (
         PlainNetwork(PAPER_SHAPE, 1 + (name == "cure"), False),
         CureLikelihood(7000, (20, 50)).to(DEVICE),
     )
     parameters = [*network.parameters(), *likelihood.parameters()]
     adam = torch.optim.Adam(parameters, 1e-4, weight_decay=1e-4)
-    stream = batches(in_memory(fitting.validation), 256)
+    stream = batches(in_memory(context.validation), 256)
 
     def step() -> None:
         *inputs, days, event = next(stream)
@@ -116,7 +116,7 @@ def race(folder: Path) -> None:
     """Training seconds until each reaches the worst of their best validation losses."""
     shape = replace(PAPER_SHAPE, assignees=RACE_OWNERS)
     table = simulated_features(folder, RACE_ROWS, shape, 0.015)
-    fitting = fitting_for(
+    context = fitting_for(
         table,
         shape,
         [
@@ -127,19 +127,19 @@ def race(folder: Path) -> None:
             "train.weight_decay=2e-3",
         ],
     )
-    training, held_out = in_memory(fitting.train), in_memory(fitting.validation)
+    training, held_out = in_memory(context.train), in_memory(context.validation)
 
     def loss_of(network: torch.nn.Module) -> float:
         with torch.no_grad():
             risk = network.eval()(*held_out[:3])[:, 0].double().cpu().numpy()
         network.train()
-        fit = partial_likelihood(risk, fitting.validation.labels, Team(), fitting.days)
+        fit = partial_likelihood(risk, context.validation.labels, ProcessGroup(), context.days)
         return fit.loss / fit.events
 
     curves = {
-        "patent-spark": _our_curve(fitting),
-        "PyTorch, sparse, bfloat16": _peer_curve(*_plain(fitting, training), loss_of),
-        "pycox": _peer_curve(*_pycox(fitting, training), loss_of),
+        "patent-spark": _our_curve(context),
+        "PyTorch, sparse, bfloat16": _peer_curve(*_plain(context, training), loss_of),
+        "pycox": _peer_curve(*_pycox(context, training), loss_of),
     }
     target = max(min(loss for _, loss in curve) for curve in curves.values())
     say(f"DeepSurv on {RACE_ROWS:,} rows, to a validation loss of {target:.4f}:")
@@ -154,21 +154,21 @@ def race(folder: Path) -> None:
     say_table([("Trainer", "Seconds", "Best loss"), *rows])
 
 
-def _our_curve(fitting: Fitting) -> Curve:
+def _our_curve(context: TrainingContext) -> Curve:
     curve: Curve = []
     resumed = time.perf_counter()
 
-    def look(fitting: Fitting, network: loop.Trainable, _: object) -> float:
+    def look(context: TrainingContext, network: loop.Trainable, _: object) -> float:
         nonlocal resumed
         seconds = time.perf_counter() - resumed + (curve[-1][0] if curve else 0)
-        risk = fitting.validation.outputs([network])[:, 0]
-        fit = partial_likelihood(risk, fitting.validation.labels, Team(), fitting.days)
+        risk = context.validation.outputs([network])[:, 0]
+        fit = partial_likelihood(risk, context.validation.labels, ProcessGroup(), context.days)
         curve.append((seconds, fit.loss / fit.events))
         resumed = time.perf_counter()
         return curve[-1][1]
 
     with patch.object(loop, "validation_loss", look):
-        fit_model(fitting, "deepsurv")
+        fit_model(context, "deepsurv")
     return curve
 
 
@@ -188,9 +188,9 @@ def _peer_curve(
 
 
 def _plain(
-    fitting: Fitting, rows: tuple[torch.Tensor, ...], batch: int = PEER_BATCH
+    context: TrainingContext, rows: tuple[torch.Tensor, ...], batch: int = PEER_BATCH
 ) -> tuple[PlainNetwork, Callable[[], None]]:
-    network, stream = PlainNetwork(fitting.shape, 1, sparse=True), batches(rows, batch)
+    network, stream = PlainNetwork(context.shape, 1, sparse=True), batches(rows, batch)
     optimisers = network.sparse_optimisers(RATE)
 
     def train_a_while() -> None:
@@ -204,11 +204,11 @@ def _plain(
 
 
 def _pycox(
-    fitting: Fitting, rows: tuple[torch.Tensor, ...]
+    context: TrainingContext, rows: tuple[torch.Tensor, ...]
 ) -> tuple[PlainNetwork, Callable[[], None]]:
     from pycox.models import CoxPH
 
-    network = PlainNetwork(fitting.shape, 1, sparse=False)
+    network = PlainNetwork(context.shape, 1, sparse=False)
     model = CoxPH(network, torch.optim.Adam(network.parameters(), RATE, fused=True))
     stream = batches(rows, PEER_BATCH * STEPS_BETWEEN_LOOKS)
 

@@ -75,7 +75,7 @@ def against_truth(workspace: Workspace, corpus: Path) -> list[tuple[str, ...]]:
         own, oracle = found[name], found["oracle"]
         ratios = " ".join(f"{own[h] / oracle[h]:.2f}" for h in HORIZONS)
         shares = (own["seen"], own["seen"] / oracle["seen"], own["expected"] / oracle["expected"])
-        rows.append((name, ratios, *(f"{s:.1%}" for s in shares), f"{about['train_seconds']:.1f}"))
+        rows.append((name, ratios, *(f"{s:.1%}" for s in shares), f"{about.train_seconds:.1f}"))
     return rows
 
 

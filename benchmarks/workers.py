@@ -28,7 +28,7 @@ from patent_spark.platform.console import say, say_table
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
 from training.distributed.launch import Workers
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.licensing.loop import train_network
 from training.licensing.objectives import CoxObjective
 
@@ -40,7 +40,7 @@ SETTINGS = (
     f"train.max_epochs={EPOCHS}",
     f"train.patience={EPOCHS}",
 )
-Trainer = Callable[[Table, Team], float]
+Trainer = Callable[[Table, ProcessGroup], float]
 
 
 def main() -> None:
@@ -64,35 +64,38 @@ def main() -> None:
     say_table([("Two workers", "Rows/s", "Ours on one core", "Times", "Range"), *rows])
 
 
-def by_turns(table: Table, trainer: Trainer, team: Team) -> np.ndarray:
+def by_turns(table: Table, trainer: Trainer, process_group: ProcessGroup) -> np.ndarray:
     """Rows a second of one worker and of two, by turns, since a machine's speed drifts."""
     cores, speeds = os.sched_getaffinity(0), []
     for _ in range(ROUNDS):
         os.sched_setaffinity(0, [min(cores)])  # and so of the reading thread that it starts
-        alone = 0.0 if team.rank else ours(table, Team())
-        os.sched_setaffinity(0, sorted(cores)[: team.size])
-        team.sum_array([0])
-        speeds.append((alone, trainer(table, team)))
+        alone = 0.0 if process_group.rank else ours(table, ProcessGroup())
+        os.sched_setaffinity(0, sorted(cores)[: process_group.size])
+        process_group.sum_array([0])
+        speeds.append((alone, trainer(table, process_group)))
     return np.transpose(speeds)
 
 
-def ours(table: Table, team: Team) -> float:
-    fitting = fitting_for(table, PAPER_SHAPE, SETTINGS, team)
-    train_network(fitting, "deepsurv", fitting.new_tower(1), CoxObjective(team, fitting.days))
-    return float(np.median([epoch["rows_per_second"] for epoch in fitting.history[TIMED]]))
+def ours(table: Table, process_group: ProcessGroup) -> float:
+    context = fitting_for(table, PAPER_SHAPE, SETTINGS, process_group)
+    train_network(
+        context, "deepsurv", context.new_tower(1), CoxObjective(process_group, context.days)
+    )
+    return float(np.median([epoch["rows_per_second"] for epoch in context.history[TIMED]]))
 
 
-def apart(table: Table, team: Team) -> float:
+def apart(table: Table, process_group: ProcessGroup) -> float:
     """The machine's limit: each core trains a model of its own."""
-    return float(team.sum_array([ours(table, Team())])[0])
+    return float(process_group.sum_array([ours(table, ProcessGroup())])[0])
 
 
-def ddp(table: Table, team: Team) -> float:
+def ddp(table: Table, process_group: ProcessGroup) -> float:
     network = PlainNetwork(PAPER_SHAPE, 1, sparse=True)
     optimisers = network.sparse_optimisers(1e-3)
     parallel = torch.nn.parallel.DistributedDataParallel(network, gradient_as_bucket_view=True)
     stream = batches(
-        in_memory(fitting_for(table, PAPER_SHAPE, (), team).validation), BATCH // team.size
+        in_memory(fitting_for(table, PAPER_SHAPE, (), process_group).validation),
+        BATCH // process_group.size,
     )
 
     def step() -> None:

@@ -7,25 +7,14 @@ import sys
 import traceback
 from collections.abc import Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from patent_spark.errors import UserError, one_line, without_secrets
 from patent_spark.platform.console import is_submitted, send_stderr_through_spark_submit
+from patent_spark.platform.interrupts import EXIT_CODE, MESSAGE, exit_on_interrupt
 
 if TYPE_CHECKING:
-    from patent_spark.platform.workspace import Workspace
-    from patent_spark.settings import Settings
-
-
-@dataclass(frozen=True)
-class Job:
-    """What a command was asked to do."""
-
-    workspace: "Workspace"
-    settings: "Settings"
-    arguments: argparse.Namespace = field(default_factory=argparse.Namespace)
-
+    from jobs.job import Job
 
 PATHS = {"paths": {"nargs": "+", "metavar": "PATH", "help": "source files or folders"}}
 ANY_PATHS = {"paths": PATHS["paths"] | {"nargs": "*"}}
@@ -63,15 +52,23 @@ COMMANDS: dict[str, tuple[str, dict[str, Any]]] = {
     "install-horovod": ("build and install Horovod, for clusters and several workers", {}),
 }
 
-# Every other command holds the workspace's lock. `retrain` takes it itself, to report on that.
-UNLOCKED = ("status", "simulate", "install-horovod", "kinds", "retrain", "rank", "serve")
+# Every command that is not listed here holds the workspace's lock, and keeps its settings.
+READING = ("status", "rank", "serve")
+ON_THEIR_OWN = ("simulate", "install-horovod", "kinds", "retrain", "rollback")
+FOR_EACH_EVENT = ("label", "features", "train", "evaluate", "promote", "score")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code."""
     arguments = _parser().parse_args(argv)
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-    from patent_spark.platform.lock import locked
+    # For the explorer, Ctrl-C is the ordinary way to stop.
+    with nullcontext() if arguments.command == "serve" else exit_on_interrupt():
+        return _run_and_report(arguments)
+
+
+def _run_and_report(arguments: argparse.Namespace) -> int:
+    from jobs.job import Job
     from patent_spark.platform.workspace import Workspace
     from patent_spark.settings import load_settings
 
@@ -79,12 +76,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         settings = load_settings(arguments.config, arguments.set)
         workspace = Workspace(arguments.workspace, getattr(arguments, "paths", ()))
-        with nullcontext() if arguments.command in UNLOCKED else locked(workspace):
-            command = importlib.import_module(f"jobs.{arguments.command.replace('-', '_')}")
-            command.run(Job(workspace, settings, arguments))
+        _run(Job(workspace, settings, arguments))
     except KeyboardInterrupt:
-        print("Interrupted. Run the same command again to finish.", file=sys.stderr)
-        return 130
+        print(MESSAGE, file=sys.stderr)
+        return EXIT_CODE
     except Exception as error:
         print(f"Error: {one_line(error)}", file=sys.stderr)
         if isinstance(error, UserError):
@@ -96,6 +91,17 @@ def main(argv: Sequence[str] | None = None) -> int:
             print(f"The details are in {workspace.log_file}.", file=sys.stderr)
         return 1
     return 0
+
+
+def _run(job: "Job") -> None:
+    name = job.arguments.command
+    access = job.reading if name in READING else job.writing
+    with nullcontext(job) if name in ON_THEIR_OWN else access() as job:
+        run = importlib.import_module(f"jobs.{name.replace('-', '_')}").run
+        if name in FOR_EACH_EVENT:
+            job.for_each_event(run)
+        else:
+            run(job)
 
 
 def submit(command: str) -> None:
@@ -119,4 +125,6 @@ def _parser() -> argparse.ArgumentParser:
         option("--workspace", default="workspace", metavar="DIR", help="default: ./workspace")
         option("--config", metavar="FILE", help="a YAML file of settings, or a profile's name")
         option("--set", action="append", default=[], metavar="KEY=VALUE", help="one setting")
+        if name not in (*READING, *ON_THEIR_OWN) or name == "retrain":
+            option("--defaults", action="store_true", help="forget the workspace's kept settings")
     return parser

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.licensing.findings import results_table
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
 from patent_spark.licensing.study import Study, report_folder

@@ -1,6 +1,7 @@
 """Turn counts, classes, assignees and abstracts into model inputs."""
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.licensing.features.stage import current_featuriser, write_features
 from patent_spark.platform.console import say
 

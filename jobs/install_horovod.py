@@ -1,6 +1,6 @@
 """Build and install Horovod into this environment."""
 
-from jobs.cli import Job
+from jobs.job import Job
 from patent_spark.platform.console import say
 from training.distributed.horovod_build import install_horovod
 

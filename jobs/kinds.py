@@ -1,6 +1,7 @@
 """Show the kind that conveyance texts are given, or override it."""
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.errors import UserError
 from patent_spark.ingestion.overrides import load_overrides, override
 from patent_spark.platform.console import say

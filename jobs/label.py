@@ -1,6 +1,7 @@
 """Compute each patent's time to the event and its split, and print the funnel."""
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.ingestion import refresh_kinds
 from patent_spark.licensing.labels.funnel import funnel_rows, labels_heading, split_rows
 from patent_spark.licensing.labels.stage import write_events, write_survival

@@ -1,7 +1,8 @@
 """Ingest any paths, then train, validate, register and score the patentability models."""
 
 from jobs import ingest
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.patentability.catalogue import REGISTERED_NAME, report_folder
 from patent_spark.platform.console import say, say_table, short_path, stage
 from training.patentability.folds import SCHEMES

@@ -1,13 +1,14 @@
 """Register the model that was chosen on validation, and make it the champion."""
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import say, step
 from training.licensing.evaluation_stage import require_tracked
 from training.licensing.registry import register
-from training.licensing.retraining.memory import settle
-from training.registry import crown
-from training.tracking import tracking
+from training.lifecycle.registry import set_champion
+from training.lifecycle.retraining.memory import mark_processed
+from training.lifecycle.tracking import tracking
 
 
 def run(job: Job) -> None:
@@ -15,8 +16,10 @@ def run(job: Job) -> None:
     with step("Registering the model"), tracking(job.workspace) as tracker:
         require_tracked(tracker, study)
         version = register(job.workspace, job.settings, tracker, study)
-        crown(tracker, version)
-    settle(job.workspace, version.name, str(study.provenance.labels.timeline.data_end))
+        # First, so that after a kill `retrain` sees that the scores may be another model's.
+        data_end = study.provenance.labels.timeline.data_end
+        mark_processed(job.workspace, job.settings, version, data_end)
+        set_champion(tracker, version)
     say(f"Champion: {study.best}, as version {version.version} of {version.name}")
 
 

@@ -5,11 +5,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.answers import Answers, sheets
 from patent_spark.answers.portfolio import read_portfolio
 from patent_spark.answers.ranking import ranked
-from patent_spark.answers.words import meaning
+from patent_spark.answers.sentences import meaning
 from patent_spark.errors import UserError
 from patent_spark.platform.console import say, step
 from patent_spark.platform.files import write_bytes
@@ -23,13 +24,18 @@ def run(job: Job) -> None:
         raise UserError(f"--out {out} must end in .csv or .xlsx.")
     if out.resolve() == source.resolve():
         raise UserError(f"--out {out} would overwrite the portfolio. Give another file.")
-    portfolio, answers = read_portfolio(source, job.settings.ingest), Answers(job.workspace)
+    portfolio, answers = (
+        read_portfolio(source, job.settings.ingest),
+        Answers(job.workspace, job.selected_event),
+    )
     with step(f"Ranking {len(portfolio.table):,} rows"):
         table = ranked(answers, portfolio)
         write_bytes(out, WRITERS[out.suffix.lower()](table))
     unscored = table.filter(table["p_3y"].is_null())
     say(f"Wrote {out}: {len(table) - len(unscored):,} of {len(table):,} rows have a score.")
     say(f"{meaning(answers.about)}.")
+    for event in answers.others:
+        say(f"The columns that end in _{event} have the same for that event.")
     for group in pc.value_counts(unscored["note"]).to_pylist():
         say(f"  {group['counts']:>7,}  {group['values']}")
     if (

@@ -1,30 +1,41 @@
-"""Restore the previous champion and its scores."""
+"""Restore the previous champion of one event, and its scores."""
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.errors import UserError
-from patent_spark.licensing.scores_provenance import ScoresProvenance
 from patent_spark.licensing.study import model_name
 from patent_spark.platform.console import say
+from patent_spark.platform.lock import locked
 from training.licensing.champion_scores import restore_scores, score_with
-from training.licensing.retraining.memory import hold
-from training.registry import CHAMPION, REPLACED, champion_version, set_tag
-from training.tracking import tracking
+from training.lifecycle.registry import CHAMPION, champion_version, replaced_version, set_tag
+from training.lifecycle.retraining.memory import skip_until_new_data
+from training.lifecycle.tracking import tracking
 
 
 def run(job: Job) -> None:
-    workspace, scores = job.workspace, ScoresProvenance.latest(job.workspace)
-    name = model_name(job.settings.label.event, job.settings)
-    if scores and "event" not in job.settings.label.model_fields_set:
-        name = scores.model_name
+    # It writes, but an event that is given selects, and does not replace the kept ones.
+    with locked(job.workspace), job.reading() as job:
+        first, *others = job.by_event(kept_order=True)
+        if others:
+            raise UserError(
+                f"{job.workspace.root} has the events {job.settings.label.event}. Say which one "
+                f"to roll back, as in --set label.event={first.settings.label.event}."
+            )
+        _roll_back(first)
+
+
+def _roll_back(job: Job) -> None:
+    workspace, settings = job.workspace, job.settings
+    name = model_name(settings.label.event, settings)
     with tracking(workspace) as tracker:
         champion = champion_version(tracker, name)
-        if champion is None or REPLACED not in champion.tags:
+        previous = champion and replaced_version(tracker, champion)
+        if previous is None:
             raise UserError(f"{name} has no earlier champion to go back to.")
-        previous = tracker.client.get_model_version(name, champion.tags[REPLACED])
         # The alias moves last, so that running this again finishes a rollback that was killed.
-        hold(workspace, name)
-        restored = restore_scores(workspace, job.settings, previous)
-        scores = restored or score_with(workspace, job.settings, previous)
+        skip_until_new_data(workspace, settings, previous)
+        restored = restore_scores(workspace, settings, previous)
+        scores = restored or score_with(workspace, settings, previous)
         set_tag(tracker, champion, "decision", "rolled back")
         tracker.client.set_registered_model_alias(name, CHAMPION, previous.version)
     say(

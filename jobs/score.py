@@ -1,11 +1,12 @@
 """Score every live patent with the champion."""
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.errors import UserError
 from patent_spark.platform.console import say
 from training.licensing.champion_scores import labelled_model_name, score_with
-from training.registry import champion_version
-from training.tracking import tracking
+from training.lifecycle.registry import champion_version
+from training.lifecycle.tracking import tracking
 
 
 def run(job: Job) -> None:

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.errors import UserError
 from patent_spark.platform.console import say, step
 from patent_spark.platform.files import new_folder

@@ -2,20 +2,24 @@
 
 import json
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
+from patent_spark.damage import check_for_damage
 from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
 from patent_spark.licensing.labels.funnel import labels_heading, split_rows
 from patent_spark.licensing.labels.summary import LabelsProvenance
-from patent_spark.licensing.scores_provenance import ScoresProvenance
+from patent_spark.licensing.scoring.provenance import ScoresProvenance, scores_are_served
 from patent_spark.licensing.study import Study, report_folder
 from patent_spark.patentability import catalogue
 from patent_spark.patentability.outcomes import count_outcomes, outcomes_line
 from patent_spark.patentability.provenance import PatentabilityProvenance, scores_are_current
 from patent_spark.platform.console import say, say_table, short_path
+from patent_spark.platform.kept_settings import kept_settings, settings_line
 from patent_spark.platform.provenance import pin, require_current
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
+from training.lifecycle.retraining.memory import Processed
 
 
 def run(job: Job) -> None:
@@ -24,6 +28,8 @@ def run(job: Job) -> None:
         say(f"{workspace.root} holds nothing yet. Start with `patent-spark run PATH`.")
         return
     say(f"Workspace {workspace.root}")
+    say(f"Settings: {settings_line(kept_settings(workspace)) or 'the defaults'}")
+    check_for_damage(workspace)
     _tables(workspace)
     held = holdings(workspace)
     if workspace.table("applications").exists():
@@ -32,14 +38,15 @@ def run(job: Job) -> None:
             return
     say(f"Holds: {', '.join(held['holds']) or 'nothing'} (from {held['files']:,} files)")
     say(f"Lacks: {', '.join(held['lacks']) or 'nothing'}")
-    _labels(workspace)
-    _models(workspace)
-    say(_next_step(workspace))
+    for own in job.by_event(kept_order=True):
+        _labels(own.workspace)
+        _models(own.workspace)
+        say(_next_step(own.workspace, own.settings))
 
 
 def _tables(workspace: Workspace) -> None:
-    tables = [workspace.table(path.name) for path in sorted(workspace.root.glob("tables/*"))]
-    rows = [(t.path.name, t.row_count(), t.open().version()) for t in tables if t.exists()]
+    tables = [table for table in workspace.all_tables() if table.path.parent.name == "tables"]
+    rows = [(t.path.name, t.row_count(), t.open().version()) for t in tables]
     if rows:
         say_table([("Table", "Rows", "Version"), *rows])
 
@@ -77,18 +84,21 @@ def _patentability(workspace: Workspace) -> None:
         say("To score the applications, run `patent-spark patentability`.")
 
 
-def _next_step(workspace: Workspace) -> str:
+def _next_step(workspace: Workspace, settings: Settings) -> str:
     """The first stage whose result is missing or out of date."""
     try:
-        pin(workspace, "features", Settings())
-        study = Study.current(workspace, Settings())
+        pin(workspace, "features", settings)
+        study = Study.current(workspace, settings)
         metrics = report_folder(workspace) / "metrics.json"
         if not metrics.exists() or json.loads(metrics.read_text())["mlflow_run_id"] != study.run_id:
             return "Next: run `patent-spark evaluate`."
         scores = ScoresProvenance.latest(workspace)
         if scores is None:
             return "Next: run `patent-spark promote` and `patent-spark score`."
-        require_current(workspace, scores, Settings(), "score")
+        require_current(workspace, scores, settings, "score")
+        champion = Processed.load(workspace, settings).champion_version
+        if champion not in (None, scores.model_version) or not scores_are_served(workspace):
+            return "Next: run `patent-spark score`."
     except UserError as error:
         return f"Next: {error}"
     return "Everything is up to date."

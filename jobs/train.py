@@ -1,6 +1,7 @@
 """Fit the models on the training patents, stopping early on the validation patents."""
 
-from jobs.cli import Job, submit
+from jobs.cli import submit
+from jobs.job import Job
 from patent_spark.licensing.findings import number
 from patent_spark.platform.console import say, say_table
 from training.distributed.launch import check_backend

@@ -158,7 +158,7 @@ class Replay:
         ending = run(self.job("maintain", "--set=maintain.keep_hours=0"))
         deleted = files - set(self.workspace.root.glob("tables/**/*.parquet"))
         oldest = self.workspace.table("features").query("SELECT count(text) FROM t", 0)[0][0]
-        holds = ending.code == 0 and deleted and oldest.as_py() and self.scores() == good
+        holds = ending.code == 0 and bool(deleted) and oldest.as_py() and self.scores() == good
         expect(holds, f"maintain deletes {len(deleted)} files, and keeps version 1's", ending)
 
     def check_what_was_stored(self, secret: str) -> None:

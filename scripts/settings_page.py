@@ -1,10 +1,10 @@
 """Writes the tables of `docs/settings.md` from the settings classes."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from patent_spark.settings import Settings
+from patent_spark.settings.loading import as_typed
 
 PAGE = Path(__file__).parents[1] / "docs" / "settings.md"
 MARK = "<!-- From here on, `make docs` writes this page from the settings classes. -->"
@@ -22,9 +22,7 @@ def _tables() -> Iterator[str]:
         for key, default in section.model_dump(mode="json").items():
             meaning = type(section).model_fields[key].description
             assert meaning, f"{name}.{key} has no description"
-            items = default if isinstance(default, list) else [default]
-            typed = ",".join(json.dumps(item).strip('"') for item in items)
-            yield f"| `{name}.{key}` | `{typed or '[]'}` | {meaning} |"
+            yield f"| `{name}.{key}` | `{as_typed(default)}` | {meaning} |"
 
 
 if __name__ == "__main__":

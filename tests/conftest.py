@@ -6,7 +6,7 @@ from hypothesis import settings
 
 from patent_spark.platform.spark import spark_session
 from patent_spark.platform.workspace import Workspace
-from tests.support import command
+from tests.support import command, copy_of
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["PYTHONPATH"] = str(Path(__file__).parents[1])  # workers import tests.support
@@ -58,3 +58,9 @@ def studied(spark, corpus, run_study, tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("a study") / "workspace")
     assert run_study(corpus, workspace=workspace) == 0
     return workspace
+
+
+@pytest.fixture
+def copied(studied, tmp_path):
+    """The same, for a test that changes it."""
+    return copy_of(studied, tmp_path / "copied")

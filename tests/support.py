@@ -1,5 +1,10 @@
 """Small inputs that several test modules share."""
 
+import os
+import pickle
+import shutil
+import subprocess
+import sys
 from datetime import date
 
 import numpy as np
@@ -17,11 +22,12 @@ from patent_spark.licensing.labels.survival import label_patents
 from patent_spark.platform.arrays import pack_vectors
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.tables import Table
+from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import CONVEYANCES, PATENTS
 from patent_spark.settings import load_settings
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
+from training.licensing.context import TrainingContext
 from training.licensing.data import Labels, Split
-from training.licensing.fitting import Fitting
 from training.streaming.plan import split_files
 
 SHAPE = InputShape(numbers=2, text=6, cpc_classes=5, assignees=8)
@@ -32,6 +38,33 @@ def command(*arguments, workspace, **settings):
     """Run a command as a user would; `label__event="sale"` is `--set label.event=sale`."""
     pairs = [f"--set={key.replace('__', '.')}={value}" for key, value in settings.items()]
     return main([*map(str, arguments), f"--workspace={workspace.root}", *pairs])
+
+
+def copy_of(workspace, folder):
+    """A workspace that a test may change, as `cp -a` makes it."""
+    return Workspace(shutil.copytree(workspace.root, folder))
+
+
+def champion_scores_elsewhere(root, patents, as_of=""):
+    """What the registered champion gives in a process that knows only MLflow's database."""
+    script = (
+        "import pickle, sys, mlflow\n"
+        "model = mlflow.pyfunc.load_model('models:/patent-spark-commercial_license@champion')\n"
+        "patents, as_of = pickle.load(sys.stdin.buffer)\n"
+        "pickle.dump(model.predict(patents, {'as_of': as_of}), sys.stdout.buffer)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        input=pickle.dumps((patents, as_of)),
+        env=os.environ | {"MLFLOW_TRACKING_URI": f"sqlite:///{root}/mlflow.db"},
+        stdout=subprocess.PIPE,
+        check=True,
+    )
+    return pickle.loads(done.stdout)
+
+
+def file_states(folder):
+    return {path: path.stat().st_mtime_ns for path in folder.rglob("*")}
 
 
 def patent_row(number, granted="2010-01-01", filed="2008-01-01", **others):
@@ -138,7 +171,11 @@ def write_features(path, *tables, row_group=4096):
     return Table(path)
 
 
-def fitting_on(table, *overrides, team=None, features=None):
-    team = team or Team()
-    splits = [Split(split_files(table, 0, name), SHAPE, team) for name in ("train", "validation")]
-    return Fitting(load_settings(None, overrides), SHAPE, team, *splits, features=features)
+def fitting_on(table, *overrides, process_group=None, features=None):
+    process_group = process_group or ProcessGroup()
+    splits = [
+        Split(split_files(table, 0, name), SHAPE, process_group) for name in ("train", "validation")
+    ]
+    return TrainingContext(
+        load_settings(None, overrides), SHAPE, process_group, *splits, features=features
+    )

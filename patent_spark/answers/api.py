@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from patent_spark.answers.catalogue import STATUSES, open_catalogue
+from patent_spark.answers.catalogue import STATUSES, latest_catalogue, open_catalogue
 from patent_spark.answers.lookup import Lookup
-from patent_spark.answers.market import Market, Queries
+from patent_spark.answers.market import CandidateFinder, Queries
+from patent_spark.errors import UserError
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
 from patent_spark.platform.arrays import percentiles
+from patent_spark.platform.kept_settings import kept_events
+from patent_spark.platform.leases import ReadLease
 from patent_spark.platform.workspace import Workspace
-from patent_spark.records.arrays import only
+from patent_spark.records.arrays import null_unless
 from patent_spark.records.numbers import (
     application_ids,
     patent_ids,
@@ -29,19 +32,40 @@ if TYPE_CHECKING:
     from patent_spark.answers.inventions import Inventions
 
 Row = dict[str, Any]
+SCORE_KEYS = (*PROBABILITY_COLUMNS, "percentile")
+
+
+def shown_events(workspace: Workspace, event: str | None) -> dict[str, Workspace]:
+    """The workspace as each of its events sees it, or as the selected `event` does."""
+    events = kept_events(workspace)
+    if event not in (None, *events):
+        raise UserError(f"{workspace.root} has no event {event}. It has {', '.join(events)}.")
+    return {name: workspace.for_event(name, events) for name in ([event] if event else events)}
 
 
 class Answers:
     """Scores, reasons, comparables and candidates, as they stood when this was opened.
 
     `about` says of which event, from which date, by which model, and whether it is simulated.
+    That is the workspace's first event, with the others' scores beside it, or else `event` alone.
     """
 
-    def __init__(self, workspace: Workspace | str | Path = "workspace") -> None:
-        self.workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+    def __init__(
+        self, workspace: Workspace | str | Path = "workspace", event: str | None = None
+    ) -> None:
+        workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+        first, *others = shown_events(workspace, event).items()
+        self.workspace = first[1]
         self.catalogue = open_catalogue(self.workspace)
         self.about = self.catalogue.about
-        self.lookup, self.market = Lookup(self.catalogue), Market(self.catalogue)
+        self.lookup, self.market = Lookup(self.catalogue), CandidateFinder(self.catalogue)
+        if event not in (None, self.about["event"]):
+            raise UserError(f"{workspace.root} has no scores for {event}. Run `patent-spark run`.")
+        self.others = {n: Answers(workspace, n) for n, own in others if latest_catalogue(own)}
+        # `inventions` loads these on first use, by when `maintain` may have found them outdated.
+        late = (self.about["bundle"], f"encoders/{self.market.featuriser.encoder}")
+        folders = (workspace.root / name for name in late)
+        self._leases = [ReadLease(folder) for folder in folders if folder.exists()]
 
     def patent(self, number: str) -> Row | None:
         """All that is known of the patent with this patent, publication or application number."""
@@ -57,6 +81,12 @@ class Answers:
             | {
                 "subclass_mean": dict(zip(PROBABILITY_COLUMNS, _or_none(means), strict=True)),
                 "conveyances": sorted(records, key=lambda r: (r["executed_on"], r["recorded_on"])),
+                "events": {
+                    own.about["event"]: {key: row[key] for key in (*SCORE_KEYS, "no_score")}
+                    for own in (self, *self.others.values())
+                    for found in [own.find([number])]
+                    for row in own.listed(found[found >= 0])
+                },
             }
         )
 
@@ -66,6 +96,11 @@ class Answers:
         scores = self._inventions.scores(frame)
         columns = self._score_columns(scores[PROBABILITY_COLUMNS].to_numpy())
         columns["reasons"] = [list(reasons) for reasons in scores["reasons"]]
+        by_event = {self.about["event"]: _rows({key: columns[key] for key in SCORE_KEYS})}
+        for event, other in self.others.items():
+            chances = other._inventions.scores(frame)[PROBABILITY_COLUMNS].to_numpy()
+            by_event[event] = _rows(other._score_columns(chances))
+        columns["events"] = _rows(by_event)
         return _rows(columns | self._market_columns(self._inventions.queries(frame)))
 
     def rank(self, path: str | Path, **ingest_settings: Any) -> "pd.DataFrame":
@@ -92,7 +127,7 @@ class Answers:
             patents = np.where(ids.is_valid(), register.named_by(name, ids), patents)
             if ids.null_count == written.null_count:
                 break
-            written = only(written, ids.is_null())
+            written = null_unless(written, ids.is_null())
         return patents
 
     def listed(self, patents: np.ndarray) -> list[Row]:
@@ -117,9 +152,9 @@ class Answers:
     def _listed_columns(self, patents: np.ndarray) -> dict[str, list[Any]]:
         catalogue, listing = self.catalogue, self.catalogue.listing
         had = f"it already has a recorded {EVENT_WORDS[self.about['event']]}"
-        why = dict(
-            zip(STATUSES, (None, "it is not a utility patent", had, "it has expired"), strict=True)
-        )
+        newer = "it is not scored yet, since it came after the scores that `rollback` restored"
+        reasons = (None, "it is not a utility patent", had, "it has expired", newer)
+        why = dict(zip(STATUSES, reasons, strict=True))
         owners = listing.owner[patents]
         return {
             "patent_id": patents_of_keys(catalogue.register.keys[patents])[0].to_pylist(),

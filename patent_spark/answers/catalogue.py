@@ -5,6 +5,7 @@
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,13 +16,14 @@ import pyarrow as pa
 from patent_spark.answers.register import Register
 from patent_spark.errors import UserError
 from patent_spark.platform.files import local_copy, read_json
+from patent_spark.platform.leases import ReadLease
 from patent_spark.platform.mapped import load_arrays
 from patent_spark.platform.ragged import Ragged
 from patent_spark.platform.shelf import Shelf
 from patent_spark.platform.workspace import Workspace
 
-FORMAT_VERSION = 1
-STATUSES = ("scored", "not a utility patent", "had the event", "expired")
+FORMAT_VERSION = 2  # 1 had no status "not scored yet"
+STATUSES = ("scored", "not a utility patent", "had the event", "expired", "not scored yet")
 NAMES = pa.list_(pa.string())
 REASON = pa.struct({"factor": pa.string(), "text": pa.string(), "times": pa.float64()})
 SHELVES = {
@@ -90,7 +92,7 @@ class Catalogue:
     def __init__(
         self, folder: Path, about: dict[str, Any], shelves: Iterable[str] = SHELVES
     ) -> None:
-        self.folder, self.about = folder, about
+        self.folder, self.about, self._lease = folder, about, ReadLease(folder)
         self.register = load_arrays(Register, folder / "register")
         self.listing = load_arrays(Listing, folder / "listing")
         self.parties = load_arrays(Parties, folder / "parties")
@@ -107,9 +109,13 @@ class Catalogue:
         return [load_arrays(Ragged, self.folder / name) for name in names]
 
 
+def catalogues_folder(workspace: Workspace) -> Path:
+    return workspace.root / f"catalogue{workspace.event_suffix}"
+
+
 def pointer_file(workspace: Workspace) -> Path:
     """Names the current catalogue, and says which scores it holds."""
-    return workspace.root / "catalogue.json"
+    return workspace.root / f"catalogue{workspace.event_suffix}.json"
 
 
 def latest_catalogue(workspace: Workspace) -> dict[str, Any] | None:
@@ -118,11 +124,14 @@ def latest_catalogue(workspace: Workspace) -> dict[str, Any] | None:
 
 
 def open_catalogue(workspace: Workspace) -> Catalogue:
-    about = latest_catalogue(workspace)
-    if about is None or not (folder := workspace.root / "catalogue" / about["name"]).exists():
-        remedy = "score" if workspace.table("scores").exists() else "run PATH"
-        raise UserError(
-            f"{workspace.root} has no catalogue of scored patents. Run `patent-spark {remedy}` "
-            "first, or give another --workspace."
-        )
-    return Catalogue(local_copy(folder), about)
+    tried = None
+    # A job may replace the catalogue between our reading its name and opening it.
+    while (about := latest_catalogue(workspace)) and about != tried:
+        with suppress(FileNotFoundError):
+            return Catalogue(local_copy(catalogues_folder(workspace) / about["name"]), about)
+        tried = about
+    remedy = "score" if workspace.table("scores").exists() else "run PATH"
+    raise UserError(
+        f"{workspace.root} has no catalogue of scored patents. Run `patent-spark {remedy}` "
+        "first, or give another --workspace."
+    )

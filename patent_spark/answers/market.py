@@ -10,7 +10,7 @@ from patent_spark.answers.catalogue import Catalogue
 from patent_spark.answers.neighbours import Neighbours, unit_vectors
 from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.platform.ragged import places_in_group
-from patent_spark.records.arrays import flags, run_starts
+from patent_spark.records.arrays import run_starts, to_mask
 from patent_spark.records.numbers import patents_of_keys
 
 COMPARABLES, CANDIDATES = 5, 10
@@ -32,7 +32,7 @@ class Queries:
     owners: tuple[np.ndarray, np.ndarray]  # pairs of query and party
 
 
-class Market:
+class CandidateFinder:
     """Both answers are tables in order of `query` and `rank`."""
 
     def __init__(self, catalogue: Catalogue) -> None:
@@ -43,7 +43,9 @@ class Market:
         }
         self._executed_on = pa.array(catalogue.deals.executed_on, pa.date32())
         kinds = catalogue.deals.kind
-        licensed, bought = (flags(pc.equal(kinds, kind)) for kind in ("commercial_license", "sale"))
+        licensed, bought = (
+            to_mask(pc.equal(kinds, kind)) for kind in ("commercial_license", "sale")
+        )
         self._acts = np.select([licensed, bought], [0, 1], -1).astype(np.int8)
 
     def queries(self, patents: np.ndarray) -> Queries:
@@ -106,6 +108,7 @@ class Market:
         query, patent = np.r_[query[near], known], np.r_[patent[near], queries.patent[known]]
         weight = np.r_[CITING_WEIGHT * cosine[near] ** 2, np.full(len(known), OWN_CITING_WEIGHT)]
         of, citing = catalogue.citing.take(patent)
+        no_deal = np.full(len(citing), -1)
         shares = weight[of] / np.bincount(of)[of]
         cited = (
             query[of],
@@ -115,7 +118,9 @@ class Market:
             shares,
         )
 
-        query, party, act, patent, weight = map(np.concatenate, zip(dealt, cited, strict=True))
+        acts = list(map(np.concatenate, zip((*dealt, deal), (*cited, no_deal), strict=True)))
+        is_named = acts[1] >= 0  # users' own records may name no party at all
+        query, party, act, patent, weight, deal = (column[is_named] for column in acts)
         today = catalogue.parties.successor
         pair = query * PAIR + today[party]
         # Neither its owners, nor anyone who has already bought or licensed it.
@@ -123,11 +128,10 @@ class Market:
         insiders = zip(queries.owners, (of, catalogue.deals.party[own_deal]), strict=True)
         whose, insider = map(np.concatenate, insiders)
         barred = whose[insider >= 0] * PAIR + today[insider[insider >= 0]]
-        allowed = (party >= 0) & (act >= 0) & ~np.isin(pair, barred)
+        allowed = (act >= 0) & ~np.isin(pair, barred)
         allowed &= (
             catalogue.parties.may_license[party] & catalogue.parties.may_license[today[party]]
         )
-        deal = np.r_[deal, np.full(len(citing), -1)]
         columns = {"pair": pair, "act": act, "patent": patent, "weight": weight, "deal": deal}
         return {name: values[allowed] for name, values in columns.items()}
 

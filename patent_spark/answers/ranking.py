@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.answers.portfolio import Portfolio
-from patent_spark.answers.words import candidate_words, comparable_words, meaning, reason_words
+from patent_spark.answers.sentences import candidate_words, comparable_words, meaning, reason_words
 from patent_spark.ingestion.formats.delimited import unique_headers
 from patent_spark.ingestion.recognition import naming
 from patent_spark.ingestion.rows import Rows
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.platform.arrays import list_items
-from patent_spark.records.arrays import flags, only, tidy_lists
+from patent_spark.records.arrays import null_unless, tidy_lists, to_mask
 from patent_spark.records.numbers import (
     application_ids,
     is_foreign,
@@ -38,10 +38,23 @@ ADDED = pa.schema(
     | dict.fromkeys([*PROBABILITY_COLUMNS, "percentile"], pa.float64())
     | dict.fromkeys([*LISTS, "note"], pa.string())
 )
+FOR_EACH_EVENT = ("rank", *PROBABILITY_COLUMNS, "percentile", "reasons", "note")
 
 
 def ranked(answers: "Answers", portfolio: Portfolio) -> pa.Table:
-    """The portfolio's own columns and then `ADDED`, in the order of its rows."""
+    """The portfolio's own columns, `ADDED`, and each other event's scores, in its rows' order."""
+    added = _added(answers, portfolio)
+    for event, other in answers.others.items():
+        scores = _added(other, portfolio)
+        for name in FOR_EACH_EVENT:
+            added = added.append_column(f"{name}_{event}", scores[name])
+    # Where a name clashes, the added column keeps it.
+    names = unique_headers([*added.column_names, *portfolio.table.column_names])
+    table = pa.table([*added.columns, *portfolio.table.columns], names)
+    return table.select([*range(added.num_columns, len(names)), *range(added.num_columns)])
+
+
+def _added(answers: "Answers", portfolio: Portfolio) -> pa.Table:
     rows = portfolio.rows
     numbers = pc.coalesce(rows.text("patent_number"), rows.text("publication_number"))
     patents = identified(answers, rows)
@@ -70,19 +83,18 @@ def ranked(answers: "Answers", portfolio: Portfolio) -> pa.Table:
     with_score = [row for row in added if row.get("p_3y") is not None]
     for rank, row in enumerate(sorted(with_score, key=lambda row: -row["p_3y"]), start=1):
         row["rank"] = rank
-    columns = [*pa.Table.from_pylist(added, ADDED).columns, *portfolio.table.columns]
-    # Where a name clashes, the added column keeps it.
-    table = pa.table(columns, unique_headers([*ADDED.names, *portfolio.table.column_names]))
-    return table.select([*range(len(ADDED), len(columns)), *range(len(ADDED))])
+    return pa.Table.from_pylist(added, ADDED)
 
 
 def identified(answers: "Answers", rows: Rows) -> np.ndarray:
     """Each row's patent in the catalogue, by the most trusted of its numbers; or -1."""
     by_application = application_ids(rows.text("application_id"))
-    foreign = flags(
+    foreign = to_mask(
         is_foreign(pc.coalesce(rows.text("patent_number"), rows.text("publication_number")))
     )
-    patents = answers.catalogue.register.named_by("application_id", only(by_application, ~foreign))
+    patents = answers.catalogue.register.named_by(
+        "application_id", null_unless(by_application, ~foreign)
+    )
     for name in ("publication_number", "patent_number"):
         found = answers.find(rows.text(name))
         patents = np.where(found >= 0, found, patents)
@@ -94,18 +106,18 @@ def _obstacles(numbers: pa.Array, applications: pa.Array, abstracts: pa.Array) -
     granted, written = patent_ids(numbers), pc.coalesce(numbers, applications)
     is_number = pc.coalesce(granted, publication_ids(written), application_ids(written)).is_valid()
     cases = {
-        "it is not a US document": flags(is_foreign(written)),
-        "it is not a utility patent": flags(pc.invert(pc.ascii_is_decimal(granted))),
-        "": flags(abstracts.is_valid()),
-        "the workspace holds no such patent, and the row has no abstract": flags(is_number),
-        "this is no US patent number, and the row has no abstract": flags(written.is_valid()),
+        "it is not a US document": to_mask(is_foreign(written)),
+        "it is not a utility patent": to_mask(pc.invert(pc.ascii_is_decimal(granted))),
+        "": to_mask(abstracts.is_valid()),
+        "the workspace holds no such patent, and the row has no abstract": to_mask(is_number),
+        "this is no US patent number, and the row has no abstract": to_mask(written.is_valid()),
     }
     return np.select(list(cases.values()), list(cases), "the row has no number and no abstract")
 
 
 def _described(rows: Rows, numbers: pa.Array, abstracts: pa.Array) -> pa.Table:
     """The columns of `patents` that the rows give. A patent's publication is its grant."""
-    published = only(
+    published = null_unless(
         rows.dates("publication_date", "publication date"), patent_ids(numbers).is_valid()
     )
     return pa.table(

@@ -9,11 +9,16 @@ import pyarrow as pa
 import xlsxwriter
 
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
+from patent_spark.licensing.labels.definitions import EVENT_WORDS
 
 # What a spreadsheet would evaluate. A plain negative number is harmless.
 FORMULA = re.compile(r"\s*(?!-[\d.,]*$)[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 EXCEL_CELL_CHARACTERS = 32_767
-NUMBER_FORMATS = dict.fromkeys(PROBABILITY_COLUMNS, "0.00%") | {"percentile": "0.0"}
+NUMBER_FORMATS = {
+    f"{name}{suffix}": shown
+    for name, shown in (dict.fromkeys(PROBABILITY_COLUMNS, "0.00%") | {"percentile": "0.0"}).items()
+    for suffix in ("", *(f"_{event}" for event in EVENT_WORDS))
+}
 
 
 def csv_bytes(table: pa.Table) -> bytes:

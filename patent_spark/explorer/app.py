@@ -26,8 +26,10 @@ DESCRIPTION = (
 )
 
 
-def create_app(workspace: Workspace, settings: Settings, token: str = "") -> FastAPI:
-    site = Site(workspace, settings)
+def create_app(
+    workspace: Workspace, settings: Settings, token: str = "", event: str | None = None
+) -> FastAPI:
+    site = Site(workspace, settings, event)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -35,7 +37,7 @@ def create_app(workspace: Workspace, settings: Settings, token: str = "") -> Fas
         site.worker.stop()
 
     async def explain(request: Request, error: Exception) -> Response:
-        return problem_response(request, _as_problem(error), site.holdings.simulated)
+        return problem_response(request, _as_problem(error), site.loaded.simulated)
 
     app = FastAPI(
         title="patent-spark",

@@ -16,9 +16,9 @@ from patent_spark.explorer.directory import LISTED, Directory, key_of
 from patent_spark.explorer.histograms import distribution, even_edges
 from patent_spark.patentability.catalogue import FEATURES
 from patent_spark.patentability.provenance import PatentabilityProvenance
-from patent_spark.platform.arrays import whole
+from patent_spark.platform.arrays import combine_chunks
 from patent_spark.platform.workspace import Workspace
-from patent_spark.records.arrays import flags
+from patent_spark.records.arrays import to_mask
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +111,7 @@ class Applications:
         for name in FEATURES:
             sql = f"SELECT label, {name} FROM t WHERE label IS NOT NULL AND {name} IS NOT NULL"
             if len(rows := self._features.query(sql)):
-                granted, values = flags(whole(rows["label"])), rows[name].to_numpy()
+                granted, values = to_mask(combine_chunks(rows["label"])), rows[name].to_numpy()
                 edges = even_edges(values)
                 found[name] = {
                     "edges": edges.tolist(),

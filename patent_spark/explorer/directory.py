@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.answers.word_index import quoted_words
-from patent_spark.platform.arrays import whole
+from patent_spark.platform.arrays import combine_chunks
 from patent_spark.platform.tables import Table
 from patent_spark.records.applications import application_id, application_keys
 from patent_spark.records.parties import party_keys
@@ -46,7 +46,7 @@ class Directory:
                 f'SELECT {role} AS name, count(*) AS "count" FROM t WHERE {role} IS NOT NULL '
                 "GROUP BY 1 ORDER BY 2 DESC, 1"
             )
-            more = {"key": range(len(names)), "party": party_keys(whole(names["name"]))}
+            more = {"key": range(len(names)), "party": party_keys(combine_chunks(names["name"]))}
             rows = pa.table(dict(zip(names.column_names, names.columns, strict=True)) | more)
             self._fill(role, ("name", "count", "party"), "name", [rows])
             self._database.execute(f"CREATE INDEX {role}_party ON {role} (party)")

@@ -8,7 +8,7 @@ import pyarrow as pa
 from patent_spark.answers import sheets
 from patent_spark.answers.portfolio import Portfolio
 from patent_spark.answers.ranking import ranked
-from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.uploads import Upload
 from patent_spark.ingestion.rows import Block, Rows
 
@@ -22,19 +22,19 @@ FACE = pa.schema(
 )
 
 
-def patents_file(holdings: Holdings, numbers: pa.Array, kind: Format) -> bytes:
-    answers = holdings.require_answers()
+def patents_file(loaded: LoadedScores, numbers: pa.Array, kind: Format) -> bytes:
+    answers = loaded.require_answers()
     patents = answers.find(numbers)
     faces = pa.Table.from_pylist(answers.listed(patents[patents >= 0]), FACE)
     block = Block(pa.table({"number": numbers.filter(patents >= 0)}))
     rows = Rows(block, {"patent_number": "number"}, "auto")
     table = ranked(answers, Portfolio("the shortlist", faces, rows))
     return table_file(
-        holdings, table.select(list(dict.fromkeys(["patent_id", *table.column_names]))), kind
+        loaded, table.select(list(dict.fromkeys(["patent_id", *table.column_names]))), kind
     )
 
 
-def table_file(_: Holdings, table: pa.Table, kind: Format) -> bytes:
+def table_file(_: LoadedScores, table: pa.Table, kind: Format) -> bytes:
     return sheets.csv_bytes(table) if kind == "csv" else sheets.excel_bytes(table)
 
 

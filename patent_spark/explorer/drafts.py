@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from patent_spark.answers import Answers
 from patent_spark.explorer.applications import Applications
-from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.parts import licensing
 from patent_spark.patentability.catalogue import BEST
 from patent_spark.records.applications import ipc_codes
@@ -18,9 +18,9 @@ Row = dict[str, Any]
 FACTORS = 8
 
 
-def score_draft(holdings: Holdings, draft: Row) -> Row:
+def score_draft(loaded: LoadedScores, draft: Row) -> Row:
     """Each score, or in `notes` the reason why there is none."""
-    answers, applications = holdings.answers, holdings.applications
+    answers, applications = loaded.answers, loaded.applications
     found: Row = {"licensing": None, "patentability": None, "notes": []}
     if applications is None:
         found["notes"].append(

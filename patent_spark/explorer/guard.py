@@ -43,7 +43,7 @@ class Guard:
 
         headers = Headers(scope=scope)
         problem = self._stranger(headers)
-        simulated = problem is None and self._site.holdings.simulated
+        simulated = problem is None and self._site.loaded.simulated
         if problem is None and scope["method"] == "POST":
             problem = self._bad_post(scope["path"], headers)
         if problem is None:

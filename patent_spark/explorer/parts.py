@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from patent_spark.answers import Answers
-from patent_spark.answers.words import meaning
+from patent_spark.answers.sentences import meaning
 
 OF_SCORES = ("simulated", "event", "as_of", "model", "model_version")
 

@@ -12,7 +12,7 @@ from pydantic_core import to_json
 from starlette.requests import Request
 from starlette.responses import Response
 
-from patent_spark.answers import words
+from patent_spark.answers import sentences
 from patent_spark.explorer import axes, phrases
 from patent_spark.explorer.problems import Problem
 from patent_spark.licensing import findings
@@ -90,8 +90,8 @@ def _templates() -> Environment:
         "with_code": with_code,
         "model_name": findings.title,
         "odds": math.exp,
-        "effect": words.effect_words,
-        "record": words.record_words,
-        "acts": words.acts_words,
+        "effect": sentences.effect_words,
+        "record": sentences.record_words,
+        "acts": sentences.acts_words,
     }
     return templates

@@ -80,7 +80,12 @@ class Candidate(Shape):
     example_record_id: str | None
 
 
+class EventScore(Scored):
+    no_score: str | None = Field(None, description="Why it has no score")
+
+
 class Explained(Scored, Licensing):
+    events: dict[str, EventScore] = Field(description="The scores for each event of the workspace")
     reasons: list[Reason]
     comparables: list[Comparable]
     candidates: list[Candidate]

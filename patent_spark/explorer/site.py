@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from patent_spark.errors import one_line
-from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.uploads import Uploads
 from patent_spark.explorer.worker import Worker
 from patent_spark.platform.console import progress
@@ -15,11 +15,11 @@ CHECK_SECONDS = 0.5
 
 
 class Site:
-    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings, event: str | None) -> None:
         self.settings = settings
-        self.holdings, self.worker = Holdings(workspace), Worker(workspace)
+        self.loaded, self.worker = LoadedScores(workspace, event), Worker(workspace, event)
         self.uploads = Uploads(self.worker, settings)
-        self.holdings.refresh(prepare=True)
+        self.loaded.refresh(prepare=True)
         self._next_check = 0.0
 
     async def keep_fresh(self) -> None:
@@ -28,7 +28,7 @@ class Site:
             return
         self._next_check = float("inf")
         try:
-            await asyncio.to_thread(self.holdings.refresh, prepare=True)
+            await asyncio.to_thread(self.loaded.refresh, prepare=True)
         except Exception as error:
             progress(f"Still serving the earlier scores: {one_line(error)}")
         finally:

@@ -12,7 +12,7 @@ from patent_spark.answers import Answers
 from patent_spark.answers.portfolio import read_portfolio
 from patent_spark.answers.ranking import identified, ranked
 from patent_spark.errors import UserError
-from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.problems import Problem
 from patent_spark.explorer.worker import Worker
 from patent_spark.settings import Settings
@@ -65,8 +65,8 @@ class Uploads:
         return upload
 
 
-def _read(holdings: Holdings, name: str, content: bytes, settings: Settings) -> Upload:
-    answers, most = holdings.require_answers(), settings.serve.max_rows
+def _read(loaded: LoadedScores, name: str, content: bytes, settings: Settings) -> Upload:
+    answers, most = loaded.require_answers(), settings.serve.max_rows
     with tempfile.TemporaryDirectory() as private:
         path = Path(private, "portfolio")
         path.write_bytes(content)

@@ -14,7 +14,7 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import cache
 from typing import Any, TypeVar
 
-from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.problems import Problem
 from patent_spark.platform.storage import spark_uri
 from patent_spark.platform.workspace import Workspace
@@ -27,14 +27,14 @@ IDLE_SECONDS = 600
 class Worker:
     """Starts on first use, does one thing at a time, and gives its memory back when left idle."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._root = spark_uri(workspace.root)
+    def __init__(self, workspace: Workspace, event: str | None) -> None:
+        self._source = spark_uri(workspace.root), event
         self._pool: ProcessPoolExecutor | None = None
         self._turn = asyncio.Lock()
         self._idle: asyncio.TimerHandle | None = None
 
     async def run(self, work: Callable[..., T], *arguments: Any) -> T:
-        """`work(holdings, *arguments)`, with the worker's own holdings."""
+        """`work(loaded, *arguments)`, with the scores that the worker has loaded itself."""
         loop = asyncio.get_running_loop()
         async with self._turn:
             if self._idle:
@@ -44,7 +44,7 @@ class Worker:
                     1, multiprocessing.get_context("spawn"), _settle_in
                 )
             try:
-                return await loop.run_in_executor(self._pool, _call, self._root, work, arguments)
+                return await loop.run_in_executor(self._pool, _call, self._source, work, arguments)
             except BrokenProcessPool:
                 self.stop()
                 raise Problem(
@@ -78,11 +78,11 @@ def _settle_in() -> None:
 
 
 @cache
-def _holdings(root: str) -> Holdings:
-    return Holdings(Workspace(root))
+def _loaded_scores(root: str, event: str | None) -> LoadedScores:
+    return LoadedScores(Workspace(root), event)
 
 
-def _call(root: str, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
-    holdings = _holdings(root)
-    holdings.refresh()
-    return work(holdings, *arguments)
+def _call(source: tuple[str, str | None], work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+    loaded = _loaded_scores(*source)
+    loaded.refresh()
+    return work(loaded, *arguments)

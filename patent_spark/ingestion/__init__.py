@@ -24,5 +24,6 @@ def refresh_kinds(workspace: "Workspace") -> None:
     from patent_spark.ingestion.publishing import publish
 
     ledger = Ledger.load(workspace)
+    ledger.check_source_of(workspace)
     if ledger.files:
         publish(workspace, ledger)

@@ -27,7 +27,7 @@ from patent_spark.records.applications import (
     application_keys,
     ipc_codes,
 )
-from patent_spark.records.arrays import as_lists, as_text, flags, map_distinct, only
+from patent_spark.records.arrays import as_lists, as_text, map_distinct, null_unless, to_mask
 from patent_spark.text.language import languages
 
 EXPORT_DATES = "export_dates"  # a part whose keys are days that an export is known to have reached
@@ -40,15 +40,15 @@ def emit_filed(rows: Rows, ids: pa.Array, where: Mask | None = None, **columns: 
     for name in set(PARTIES) & set(columns):
         spaced = pc.replace_substring_regex(pc.utf8_normalize(columns[name], "NFKC"), r"\s+", " ")
         columns[name] = as_text(spaced)
-    chosen = flags(ids.is_valid()) & (True if where is None else flags(where))
+    chosen = to_mask(ids.is_valid()) & (True if where is None else to_mask(where))
     rows.emit("applications", chosen, key=application_keys(ids), application_id=ids, **columns)
 
 
 def emit_outcomes(rows: Rows, ids: pa.Array, outcomes: pa.Array, **columns: pa.Array) -> None:
     """From a source that reports rejections as well as grants. `pending` yields to any other."""
     pending = pc.equal(outcomes, PENDING)
-    final = only(outcomes, pc.invert(pc.or_(pending, pc.equal(outcomes, UNKNOWN))))
-    emit_filed(rows, ids, reported=final, pending=only(pending, pending), **columns)
+    final = null_unless(outcomes, pc.invert(pc.or_(pending, pc.equal(outcomes, UNKNOWN))))
+    emit_filed(rows, ids, reported=final, pending=null_unless(pending, pending), **columns)
 
 
 def emit_grants(rows: Rows, ids: pa.Array, where: Mask, title: pa.Array, **dates: pa.Array) -> None:
@@ -68,7 +68,7 @@ def applications(facts: Facts, context: Context) -> pa.Table:
         merged,
         schemas.APPLICATIONS,
         outcome=pa.array(outcome, pa.string()),
-        label=only(pa.array(outcome == GRANTED), comparable & has_text),
+        label=null_unless(pa.array(outcome == GRANTED), comparable & has_text),
         outcome_inferred=pa.array(inferred),
         title=pc.if_else(has_text, title, column(merged, "later_title", pa.string())),
         language=languages([column(merged, name, pa.string()) for name in TEXTS]),
@@ -85,7 +85,7 @@ def export_days(ledger: Ledger) -> dict[int, int]:
 
 def _is_given(merged: pa.Table, name: str) -> np.ndarray:
     return (
-        flags(merged[name].is_valid())
+        to_mask(merged[name].is_valid())
         if name in merged.column_names
         else np.zeros(len(merged), bool)
     )
@@ -96,7 +96,7 @@ def _with_export_dates(facts: Facts, context: Context) -> Facts:
     for origin, rows in facts.get("applications", []):
         if "listed" in rows.column_names and origin.batch in context.export_days:
             day = pa.repeat(np.int32(context.export_days[origin.batch]), len(rows))
-            rows = rows.append_column("seen_on", only(day.cast(pa.date32()), rows["listed"]))
+            rows = rows.append_column("seen_on", null_unless(day.cast(pa.date32()), rows["listed"]))
         dated.append((origin, rows))
     return {"applications": dated}
 
@@ -107,11 +107,11 @@ def _outcomes(merged: pa.Table) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     A `listed` row comes from an export that shows grants and nothing else. There, no grant means
     a rejection only in a filing year that has had time to settle.
     """
-    published, pending = (flags(column(merged, n, pa.bool_())) for n in ("published", "pending"))
+    published, pending = (to_mask(column(merged, n, pa.bool_())) for n in ("published", "pending"))
     reported = np.asarray(pc.fill_null(column(merged, "reported", pa.string()), ""))
     filed, seen = (pc.year(column(merged, n, pa.date32())) for n in ("filing_date", "seen_on"))
-    settled = flags(pc.greater(pc.subtract(seen, filed), SETTLING_YEARS))
-    listed, told = flags(column(merged, "listed", pa.bool_())), reported != ""
+    settled = to_mask(pc.greater(pc.subtract(seen, filed), SETTLING_YEARS))
+    listed, told = to_mask(column(merged, "listed", pa.bool_())), reported != ""
     outcome = np.select(
         [published, told, pending, settled, listed],
         [GRANTED, reported, PENDING, REJECTED, UNSETTLED],

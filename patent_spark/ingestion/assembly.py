@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from patent_spark.ingestion.merging import Facts, Gather, best_values, candidates, column, in_layout
 from patent_spark.platform.arrays import open_parquet
 from patent_spark.records import schemas
-from patent_spark.records.arrays import ascending_lists, distinct_lists, flags, only
+from patent_spark.records.arrays import ascending_lists, distinct_lists, null_unless, to_mask
 from patent_spark.records.numbers import patents_of_keys
 
 # Patents under secrecy orders have waited 67 years.
@@ -60,29 +60,31 @@ def patents(facts: Facts, context: Context) -> pa.Table:
     """A patent appears once some source has given its grant date, unless it was withdrawn."""
     parts = DOCUMENT_PARTS | {"assignee_ids": _named_assignees(context.assignee_names)}
     merged = best_values(candidates(facts, "patents", parts))
-    granted = flags(column(merged, "grant_date", pa.date32()).is_valid())
-    shown = granted & ~flags(column(merged, "withdrawn", pa.bool_()))
+    granted = to_mask(column(merged, "grant_date", pa.date32()).is_valid())
+    shown = granted & ~to_mask(column(merged, "withdrawn", pa.bool_()))
     merged = merged if shown.all() else merged.filter(shown)
 
     filing_date = column(merged, "filing_date", pa.date32())
     pendency = pc.days_between(filing_date, column(merged, "grant_date", pa.date32()))
-    impossible = flags(pc.or_(pc.less(pendency, 0), pc.greater(pendency, MAX_PENDENCY_DAYS)))
+    impossible = to_mask(pc.or_(pc.less(pendency, 0), pc.greater(pendency, MAX_PENDENCY_DAYS)))
     note = "filing date after the grant or over 70 years before it"
     citations = column(merged, "citation_count", pa.int32())
     if context.has_citation_table:
         # PatentsView has no row for a patent that cites none. It says nothing of other patents.
         covered = column(merged, "in_patentsview", pa.bool_())
-        citations = pc.coalesce(citations, only(pa.repeat(np.int32(0), len(merged)), covered))
+        citations = pc.coalesce(
+            citations, null_unless(pa.repeat(np.int32(0), len(merged)), covered)
+        )
     ids, types = patents_of_keys(merged["key"].to_numpy())
     return in_layout(
         merged,
         schemas.PATENTS,
         patent_id=ids,
         patent_type=types,
-        filing_date=only(filing_date, ~impossible),
+        filing_date=null_unless(filing_date, ~impossible),
         citation_count=citations,
         simulated=pc.fill_null(column(merged, "simulated", pa.bool_()), False),
-        date_note=only(pa.repeat(note, len(merged)), impossible),
+        date_note=null_unless(pa.repeat(note, len(merged)), impossible),
     )
 
 

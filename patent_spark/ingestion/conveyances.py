@@ -20,9 +20,9 @@ from patent_spark.records import schemas
 from patent_spark.records.arrays import (
     as_lists,
     first_occurrences,
-    flags,
     map_distinct,
-    only,
+    null_unless,
+    to_mask,
     value_codes,
 )
 from patent_spark.records.dates import earliest_dates
@@ -40,12 +40,12 @@ def conveyances(facts: Facts, context: Context) -> pa.Table:
     """One row for each property of each record, in the record's latest update."""
     parts = {"assignors": _assignors, "assignees": listed("assignees"), "properties": _properties}
     records = best_values(candidates(facts, "conveyances", parts), _precedence)
-    recorded = flags(column(records, "recorded_on", pa.date32()).is_valid())
-    records = records.filter(recorded & ~flags(column(records, "purged", pa.bool_())))
+    recorded = to_mask(column(records, "recorded_on", pa.date32()).is_valid())
+    records = records.filter(recorded & ~to_mask(column(records, "purged", pa.bool_())))
 
     recorded_on = column(records, "recorded_on", pa.date32())
     executed_on = column(records, "executed_on", pa.date32())
-    sound = flags(pc.less_equal(executed_on, recorded_on))
+    sound = to_mask(pc.less_equal(executed_on, recorded_on))
     note = pc.if_else(executed_on.is_null(), "no execution date", "executed after it was recorded")
     records = in_layout(
         records,
@@ -53,7 +53,7 @@ def conveyances(facts: Facts, context: Context) -> pa.Table:
         record_id=_record_ids(records["key"].to_numpy()),
         kind=_kinds(records, context.kind_overrides),
         executed_on=pc.if_else(sound, executed_on, recorded_on),
-        date_note=only(note, ~sound),
+        date_note=null_unless(note, ~sound),
     ).append_column("properties", column(records, "properties", PROPERTIES))
     owners, numbers = _distinct_properties(*list_items(column(records, "properties", PROPERTIES)))
     rows = records.drop_columns("properties").take(owners)
@@ -77,11 +77,11 @@ def _precedence(versions: pa.Table) -> tuple[np.ndarray, np.ndarray]:
 
     Lists from side tables carry no date, and are as recent as their source's record.
     """
-    purged = flags(column(versions, "purged", pa.bool_()))
+    purged = to_mask(column(versions, "purged", pa.bool_()))
     updated_on = column(versions, "updated_on", pa.date32()).cast(pa.int32())
     days = np.asarray(pc.fill_null(updated_on, 0))
     # A purge without any date is taken to be the last word.
-    undated = flags(updated_on.is_null())
+    undated = to_mask(updated_on.is_null())
     days = np.where(undated & purged, 1 << 30, days)
     ranks = versions["standing"].to_numpy() // RANK_STEP
     same_source = value_codes(column(versions, "key", pa.int64())).astype(np.int64) * 128 + ranks
@@ -104,7 +104,7 @@ def _kinds(records: pa.Table, overrides: Mapping[str, str]) -> pa.Array:
     texts = pc.fill_null(column(records, "convey_text", pa.string()), "")
     kinds = map_distinct(texts, lambda text: conveyance_kind(text, (), overrides), pa.string())
     public = records["key"].to_numpy() < FIRST_OWN_KEY
-    licences = flags(pc.equal(kinds, "commercial_license")) & public
+    licences = to_mask(pc.equal(kinds, "commercial_license")) & public
     assignees = column(records, "assignees", NAMES).filter(licences).to_pylist()
     revised = [
         conveyance_kind(text, names or (), overrides)
@@ -116,12 +116,12 @@ def _kinds(records: pa.Table, overrides: Mapping[str, str]) -> pa.Array:
 def _distinct_properties(owners: np.ndarray, numbers: pa.Array) -> tuple[np.ndarray, pa.Array]:
     """A record may list a property twice, or once by application and again with its patent."""
     patent, application, publication = numbers.flatten()
-    has = [flags(number.is_valid()) for number in (patent, application, publication)]
+    has = [to_mask(number.is_valid()) for number in (patent, application, publication)]
     fullest_first = np.lexsort([~has[2], ~has[1], ~has[0], owners])
     owners, numbers = owners[fullest_first], numbers.take(fullest_first)
     keep, identified = np.zeros(len(owners), bool), np.zeros(len(owners), bool)
     for number in numbers.flatten():
-        present = flags(number.is_valid())
+        present = to_mask(number.is_valid())
         if (deciding := present & ~identified).any():
             keep |= deciding & first_occurrences(owners, number)
         identified |= present

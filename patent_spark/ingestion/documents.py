@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.ingestion.rows import Rows
-from patent_spark.records.arrays import flags
+from patent_spark.records.arrays import to_mask
 from patent_spark.records.numbers import (
     is_foreign,
     key_lists,
@@ -33,9 +33,11 @@ def emit_documents(
 
     A row with neither kind of number is dropped or rejected, if it is among the `judged`.
     """
-    rows.drop(flags(is_foreign(numbers)) & judged, "not a US document")
+    rows.drop(to_mask(is_foreign(numbers)) & judged, "not a US document")
     patents, publications = patent_ids(numbers), publication_ids(numbers)
-    rows.reject(flags(pc.coalesce(patents, publications).is_null()) & judged, "no US patent number")
+    rows.reject(
+        to_mask(pc.coalesce(patents, publications).is_null()) & judged, "no US patent number"
+    )
     rows.emit(
         "patents", patents.is_valid(), key=patent_keys(patents), grant_date=grant_date, **columns
     )
@@ -51,12 +53,12 @@ def emit_documents(
 def drop_non_grants(rows: Rows, numbers: pa.Array, grant_date: pa.Array) -> None:
     """Certificates are published under their patent's number, with dates of their own."""
     rows.drop(is_foreign(numbers), "not a US document")
-    is_patent = flags(patent_ids(numbers).is_valid())
-    early = flags(pc.less(grant_date, NEW_KIND_CODES))
-    old_style = flags(pc.match_substring_regex(numbers, r"\d[- ]?B\d$")) & early
-    new_style = flags(pc.match_substring_regex(numbers, r"\d[- ]?[CFJKO]\d$"))
+    is_patent = to_mask(patent_ids(numbers).is_valid())
+    early = to_mask(pc.less(grant_date, NEW_KIND_CODES))
+    old_style = to_mask(pc.match_substring_regex(numbers, r"\d[- ]?B\d$")) & early
+    new_style = to_mask(pc.match_substring_regex(numbers, r"\d[- ]?[CFJKO]\d$"))
     rows.drop(is_patent & (old_style | new_style), "certificate on an earlier patent")
-    rows.drop(is_patent & flags(grant_date.is_null()), "not granted")
+    rows.drop(is_patent & to_mask(grant_date.is_null()), "not granted")
 
 
 def cited_patents(owners: np.ndarray, numbers: pa.Array, length: int) -> dict[str, pa.Array]:

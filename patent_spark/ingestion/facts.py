@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 import numpy as np
 import pyarrow as pa
 
-from patent_spark.ingestion.ledger import Ledger, Run
+from patent_spark.ingestion.ledger import Ledger, SortedFile
 from patent_spark.platform.arrays import open_parquet
 
 RANGE_BYTES = 96 << 20
@@ -21,7 +21,7 @@ class Origin:
     """Where a run of facts came from, which decides between it and others."""
 
     path: Path
-    run: Run
+    run: SortedFile
     rank: int
     batch: int
     order: int  # of the file among all that were read

@@ -12,6 +12,7 @@ from patent_spark.errors import UserError
 from patent_spark.ingestion.ledger import FileEntry, Ledger, Reading
 from patent_spark.ingestion.reading import read_all
 from patent_spark.ingestion.recognition import Contents, find_files, naming, recognise
+from patent_spark.ingestion.revisions import Revisions
 from patent_spark.ingestion.source import is_current
 from patent_spark.platform.storage import is_remote, size_and_version, spark_uri
 from patent_spark.platform.tasks import Tasks
@@ -31,6 +32,7 @@ class Intake:
     unchanged: int = 0
     skipped: list[str] = field(default_factory=list)
     revised: list[str] = field(default_factory=list)  # read before, with another content
+    undone: list[str] = field(default_factory=list)  # restored, with the edits withdrawn
 
 
 def take_in(
@@ -45,7 +47,8 @@ def take_in(
     found = find_files(paths, leave_out=workspace.root)
     options = settings.model_dump(include={"date_order", "encoding"}, exclude_defaults=True)
     files = [_File(path, named, options if named else {}) for path, named in found.items()]
-    unseen = _look_up(ledger, files)
+    revisions = Revisions(ledger)
+    unseen = _look_up(ledger, revisions, files)
     contents = {file.path: file.content(settings) for file in unseen}
     to_hash = [file for file in unseen if contents[file.path].readers]
     if not to_hash and len(unseen) == len(files):
@@ -57,21 +60,26 @@ def take_in(
     with ThreadPoolExecutor(HASHING_THREADS) as pool:
         # A file of a size not seen before is new for certain, so it is hashed while it is read.
         list(pool.map(_File.hash, [f for f in _of_repeated_size(ledger, to_hash) if not f.digest]))
-        wanted = (f for f in to_hash if not f.was_read(ledger.files.get(f.digest)))
+        restored = {f.digest: f for f in to_hash if revisions.is_restored(f.name, f.digest)}
+        wanted = (f for f in to_hash if f.digest in restored or not f.was_read(ledger))
         unread = list({file.digest or file.path: file for file in wanted}.values())
         hashing = pool.map(_File.hash, [file for file in to_hash if not file.digest])
         readers = [reader for file in unread for reader in contents[file.path].readers]
         readings = read_all(tasks, readers, ledger.folder / f"{ledger.batch + 1:06}")
         list(hashing)
     files, new = [file for file in files if file.digest], {file.digest: file for file in unread}
-    outdated = _earlier_versions(ledger, files)
-    withdrawn = [d for d in ledger.files if d in new or (settings.replace and d in outdated)]
-    merged_with_earlier = () if settings.replace else outdated.values()
+    now = {file.name: file.digest for file in files}
+    outdated = revisions.earlier(now)
+    undone = {d for f in restored.values() for d in revisions.undone_edits(f.name, f.digest)}
+    dropped = outdated.keys() if settings.replace else outdated.keys() & undone
+    withdrawn = [digest for digest in ledger.files if digest in new or digest in dropped]
+    merged = {path for digest, path in outdated.items() if digest not in dropped}
     intake = Intake(
         readings,
         unchanged=len(files) - len(new),
         skipped=[line for content in contents.values() for line in content.skipped],
-        revised=[f.name for f in new.values() if f.name in merged_with_earlier],
+        revised=[file.name for file in new.values() if file.name in merged],
+        undone=sorted({outdated[digest] for digest in dropped & undone}),
     )
     if not to_hash and not withdrawn:
         return intake
@@ -79,7 +87,7 @@ def take_in(
     ledger.batch += bool(new or withdrawn)
     for digest in withdrawn:
         ledger.last_removal = ledger.batch
-        if digest not in new:
+        if digest not in new or digest in restored:  # a restored file becomes the newest
             del ledger.files[digest]
     in_order = iter(readings)
     for digest, file in new.items():
@@ -89,6 +97,7 @@ def take_in(
         entry.options, entry.readings = file.options, own
     for file in files:
         ledger.files[file.digest].seen[file.name] = file.state
+    revisions.mark_replaced(now)
     ledger.save()
     _remove_unlisted_facts(ledger)
     return intake
@@ -113,8 +122,9 @@ class _File:
         is_named = self.named or "encoding" in self.options
         return recognise(self.path, is_named, settings.model_copy(update=self.options))
 
-    def was_read(self, entry: FileEntry | None) -> bool:
+    def was_read(self, ledger: Ledger, digest: str = "") -> bool:
         """Not if the user asks for another way of reading it, or its source has been mended."""
+        entry = ledger.files.get(digest or self.digest)
         return (
             entry is not None
             and self.options.items() <= entry.options.items()
@@ -137,12 +147,12 @@ def _hash(file: _File) -> str | UserError:
     return file.digest
 
 
-def _look_up(ledger: Ledger, files: list[_File]) -> list[_File]:
+def _look_up(ledger: Ledger, revisions: Revisions, files: list[_File]) -> list[_File]:
     """Give their hash to the files that are as they were last seen, and return the others."""
     seen = {(p, *state): d for d, entry in ledger.files.items() for p, state in entry.seen.items()}
     for file in files:
         digest = seen.get((file.name, *file.state), "")
-        if file.was_read(ledger.files.get(digest)):
+        if file.was_read(ledger, digest) and not revisions.is_restored(file.name, digest):
             file.digest = digest
         elif digest:  # to be read again, in the same way unless the user now says otherwise
             file.options = ledger.files[digest].options | file.options
@@ -154,17 +164,6 @@ def _of_repeated_size(ledger: Ledger, files: list[_File]) -> list[_File]:
     sizes = Counter(file.state[0] for file in files)
     sizes.update(size for entry in ledger.files.values() for size, _ in entry.seen.values())
     return [file for file in files if sizes[file.state[0]] > 1]
-
-
-def _earlier_versions(ledger: Ledger, files: list[_File]) -> dict[str, str]:
-    """The contents that the given paths had before, and have no longer."""
-    paths, current = {file.name for file in files}, {file.digest for file in files}
-    return {
-        digest: path
-        for digest, entry in ledger.files.items()
-        for path in entry.seen
-        if path in paths and digest not in current
-    }
 
 
 def _remove_unlisted_facts(ledger: Ledger) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
+from patent_spark.errors import UserError
 from patent_spark.platform.files import read_json, write_json
 from patent_spark.platform.provenance import Provenance
 from patent_spark.platform.workspace import Workspace
@@ -50,7 +51,7 @@ class Tally:
 
 
 @dataclass
-class Run:
+class SortedFile:
     """One Parquet file of facts, sorted by key."""
 
     path: str  # within the ledger's folder
@@ -75,7 +76,7 @@ class Reading:
     source: str
     rank: int
     tally: Tally
-    runs: list[Run]
+    runs: list[SortedFile]
     source_version: int = 1
 
 
@@ -115,6 +116,15 @@ class Ledger:
         content = {name: value for name, value in asdict(self).items() if name != "folder"}
         write_json(self.folder / "ledger.json", {"format_version": FORMAT_VERSION, **content})
 
+    def check_source_of(self, workspace: Workspace) -> None:
+        """Tables whose facts are gone would be overwritten by the next files alone."""
+        commit = workspace.table("patents").last_commit()  # which every ingest writes first
+        if commit and Published.of(commit).ledger not in (None, self.identity):
+            raise UserError(
+                f"The tables were built from {self.folder}, which is missing or has been "
+                "replaced. Restore that folder, or ingest all source files into a new --workspace."
+            )
+
     def readings(self) -> list[Reading]:
         """Everything that was read, oldest first."""
         return [reading for entry in self.files.values() for reading in entry.readings]
@@ -125,4 +135,4 @@ def _file_entry(readings: list[dict[str, Any]], **rest: Any) -> FileEntry:
 
 
 def _reading(tally: dict[str, Any], runs: list[dict[str, Any]], **rest: Any) -> Reading:
-    return Reading(tally=Tally(**tally), runs=[Run(**run) for run in runs], **rest)
+    return Reading(tally=Tally(**tally), runs=[SortedFile(**run) for run in runs], **rest)

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.ingestion.facts import Origin
-from patent_spark.platform.arrays import whole
-from patent_spark.records.arrays import flags, run_starts
+from patent_spark.platform.arrays import combine_chunks
+from patent_spark.records.arrays import run_starts, to_mask
 
 Facts = dict[str, list[tuple[Origin, pa.Table]]]
 # From items in order, the row that owns each and the number of rows, to those rows' columns.
@@ -57,7 +57,7 @@ def best_values(versions: pa.Table, precedence: Precedence = lambda _: ()) -> pa
 
     merged = {"key": pa.array(keys[by_key[starts]])}
     for name in set(versions.column_names) - {"key", "standing"}:
-        has_value, chosen = flags(versions[name].is_valid()), np.full(len(merged["key"]), -1)
+        has_value, chosen = to_mask(versions[name].is_valid()), np.full(len(merged["key"]), -1)
         rows = np.flatnonzero(has_value)
         chosen[owners[rows]] = rows
         if np.count_nonzero(chosen >= 0) < len(rows):  # seldom do two versions have a value
@@ -74,7 +74,7 @@ def column(table: pa.Table, name: str, kind: pa.DataType) -> pa.Array:
     """A column, which is all null if no file supplied it."""
     if name not in table.column_names:
         return pa.nulls(len(table), kind)
-    return whole(table[name]).cast(kind)
+    return combine_chunks(table[name]).cast(kind)
 
 
 def in_layout(table: pa.Table, layout: Mapping[str, str], **computed: pa.Array) -> pa.Table:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from patent_spark.errors import UserError
 from patent_spark.ingestion import assembly
 from patent_spark.ingestion.applications import applications, export_days
 from patent_spark.ingestion.assembly import Context
@@ -97,17 +96,6 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
                 _replace_keys(table, rows, keys, provenance)
         written.append(target.name)
     return written
-
-
-def check_tables_follow(workspace: Workspace, ledger: Ledger) -> None:
-    """Tables whose facts are gone would be overwritten by the new files alone."""
-    for target in TARGETS:
-        commit = workspace.table(target.name).last_commit()
-        if commit and Published.of(commit).ledger not in (None, ledger.identity):
-            raise UserError(
-                f"The table {target.name} was built from {ledger.folder}, which is missing or "
-                "has been replaced. Restore that folder, or ingest into a new --workspace."
-            )
 
 
 def context_of(workspace: Workspace, ledger: Ledger) -> Context:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Reader, Shard, WrongCutError
-from patent_spark.ingestion.ledger import Reading, Run, Tally
+from patent_spark.ingestion.ledger import Reading, SortedFile, Tally
 from patent_spark.ingestion.recognition import NotStoredError, naming
 from patent_spark.ingestion.sharding import shards_of, unpacked_bytes
 from patent_spark.ingestion.staging import check_rejected_share, stage
@@ -18,7 +18,7 @@ from patent_spark.platform.visibility import not_visible
 # Empty files beside the facts. By the first a task knows that it sees the driver's folder, and by
 # the second that another task has found a bad file.
 STARTED, FAILED = "started", "failed"
-Staged = tuple[Tally, list[Run]]
+Staged = tuple[Tally, list[SortedFile]]
 
 
 def read_all(tasks: Tasks, readers: list[Reader], folder: Path) -> list[Reading]:

@@ -27,6 +27,8 @@ def say_intake(intake: Intake) -> None:
             f"{path} has changed, and was merged with its earlier version. To withdraw the rows "
             "that are no longer in it, run again with --set ingest.replace=true."
         )
+    for path in intake.undone[:MAX_LISTED]:
+        say(f"{path} has an earlier content again. The versions in between were withdrawn.")
     sources = by_source(intake.readings)
     if not sources:
         return

@@ -12,17 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.errors import UserError
-from patent_spark.platform.arrays import list_items, whole
+from patent_spark.platform.arrays import combine_chunks, list_items
 from patent_spark.records import numbers
 from patent_spark.records.applications import MAX_TEXT_CHARACTERS
 from patent_spark.records.arrays import (
     as_lists,
     as_text,
     distinct_lists,
-    flags,
     map_distinct,
-    only,
+    null_unless,
     tidy_lists,
+    to_mask,
 )
 from patent_spark.records.dates import FIRST_PATENT, parse_dates, plausible
 
@@ -66,7 +66,7 @@ class Rows:
         """A column as the format gave it, or nulls if the file lacks it."""
         if not self.has(name):
             return pa.nulls(len(self))
-        return whole(self._block.table[self._headers[name]])
+        return combine_chunks(self._block.table[self._headers[name]])
 
     def text(self, name: str) -> pa.Array:
         """A column as trimmed strings, with null for a blank."""
@@ -136,7 +136,7 @@ class Rows:
     def counts(self, name: str) -> pa.Array:
         """Small whole numbers. What is none is blanked and counted."""
         values = numbers.whole_numbers(self.text(name))
-        values = only(values, pc.less(values, 10**6)).cast(pa.int32())
+        values = null_unless(values, pc.less(values, 10**6)).cast(pa.int32())
         self._note_blanks(name, values, f"{name} is no count")
         return values
 
@@ -161,8 +161,8 @@ class Rows:
     ) -> pa.Array:
         """Plausible dates. A row without one is rejected, unless it is `exempt`."""
         values = self._plausible_dates(name, earliest)
-        lacking = flags(values.is_null()) & (True if exempt is None else ~flags(exempt))
-        self.reject(lacking & flags(self.text(name).is_null()), f"no {meaning}")
+        lacking = to_mask(values.is_null()) & (True if exempt is None else ~to_mask(exempt))
+        self.reject(lacking & to_mask(self.text(name).is_null()), f"no {meaning}")
         self.reject(lacking, f"impossible {meaning}")
         return values
 
@@ -184,11 +184,11 @@ class Rows:
 
     def note(self, mask: Mask, reason: str) -> None:
         """These rows are kept, but lack a value or deserve another remark."""
-        self._blanked.append((reason, flags(mask)))
+        self._blanked.append((reason, to_mask(mask)))
 
     def emit(self, part: str, where: Mask | None = None, **columns: pa.Array) -> None:
         """Facts about the rows that are kept. `merging` says what a `part` is."""
-        chosen = np.ones(len(self), bool) if where is None else flags(where)
+        chosen = np.ones(len(self), bool) if where is None else to_mask(where)
         self._emitted.append((part, pa.table(columns), chosen))
 
     def facts(self) -> list[tuple[str, pa.Table]]:
@@ -224,7 +224,7 @@ class Rows:
             column = self.column(name)
             if column.type == pa.string():
                 column = self._trimmed(name)
-            empty &= flags(column.is_null())
+            empty &= to_mask(column.is_null())
             if not empty.any():
                 return
         self.drop(empty, "empty row")
@@ -235,7 +235,7 @@ class Rows:
         return self._text[name]
 
     def _settle(self, mask: Mask) -> np.ndarray:
-        hit = flags(mask) & self._live
+        hit = to_mask(mask) & self._live
         self._live &= ~hit
         return hit
 
@@ -247,10 +247,10 @@ class Rows:
 
     def _note_blanks(self, name: str, values: pa.Array, reason: str) -> None:
         if values.null_count > self.text(name).null_count:
-            given = flags(pc.not_equal(self.text(name), "0"))
-            self.note(given & flags(values.is_null()), reason)
+            given = to_mask(pc.not_equal(self.text(name), "0"))
+            self.note(given & to_mask(values.is_null()), reason)
 
 
 def _without_null_marks(text: pa.Array) -> pa.Array:
     """How databases write a missing value."""
-    return only(text, pc.invert(pc.or_(pc.equal(text, "NULL"), pc.equal(text, "\\N"))))
+    return null_unless(text, pc.invert(pc.or_(pc.equal(text, "NULL"), pc.equal(text, "\\N"))))

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Reader, Shard
-from patent_spark.ingestion.ledger import Run, Tally
+from patent_spark.ingestion.ledger import SortedFile, Tally
 from patent_spark.ingestion.recognition import NotStoredError, naming
 from patent_spark.ingestion.rows import MAX_FIELD_BYTES, Rows
 from patent_spark.ingestion.source import TableSource
@@ -43,7 +43,7 @@ def converted(reader: Reader, shard: Shard) -> Iterator[Rows]:
         yield rows
 
 
-def stage(reader: Reader, shard: Shard, folder: Path) -> tuple[Tally, list[Run]]:
+def stage(reader: Reader, shard: Shard, folder: Path) -> tuple[Tally, list[SortedFile]]:
     """Write this shard's facts and rejects into `folder`."""
     tally, runs = Tally(), []
     pending: dict[str, list[pa.Table]] = defaultdict(list)
@@ -87,7 +87,7 @@ def _reject_rows(label: str, rejects: list[tuple[str, str]]) -> pa.Table:
     )
 
 
-def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
+def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> SortedFile:
     facts = pa.concat_tables(tables, promote_options="default")
     filled = [name for name in facts.column_names if facts[name].null_count < len(facts)]
     facts = facts.select(sorted(filled, key=lambda name: name != "key"))
@@ -115,6 +115,6 @@ def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> Run:
             "free some space and run the same command again."
         ) from None
     relative = f"{folder.name}/{path.name}"
-    return Run(
+    return SortedFile(
         relative, part, len(facts), int(keys.min()), int(keys.max()), filled, path.stat().st_size
     )

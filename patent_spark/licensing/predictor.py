@@ -18,7 +18,7 @@ from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.frames import patent_columns
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.models.fitted import FittedModel
-from patent_spark.licensing.reasons import reasons
+from patent_spark.licensing.scoring.reasons import reasons
 from patent_spark.licensing.term import scoring_window
 from patent_spark.platform.arrays import first_items
 from patent_spark.platform.files import check_format, local_copy, write_json

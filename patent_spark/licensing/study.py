@@ -76,15 +76,19 @@ def model_name(event: str, settings: Settings) -> str:
     return settings.registry.full_name(f"patent-spark-{event}")
 
 
+def studies_folder(workspace: Workspace) -> Path:
+    return workspace.root / f"studies{workspace.event_suffix}"
+
+
 def model_folder(workspace: Workspace, study: Provenance, name: str) -> Path:
     """Where the model `name` of a study is kept."""
-    return workspace.root / "studies" / study.recipe / name
+    return studies_folder(workspace) / study.recipe / name
 
 
 def report_folder(workspace: Workspace) -> Path:
     """Where `report.html` and `metrics.json` are kept."""
-    return workspace.root / "reports" / "latest"
+    return workspace.root / "reports" / f"latest{workspace.event_suffix}"
 
 
 def _latest(workspace: Workspace) -> Path:
-    return workspace.root / "studies" / "latest.json"
+    return studies_folder(workspace) / "latest.json"

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.patentability.catalogue import SCOPE, STRUCTURAL
-from patent_spark.platform.arrays import whole
-from patent_spark.records.arrays import as_text, flags, only
+from patent_spark.platform.arrays import combine_chunks
+from patent_spark.records.arrays import as_text, null_unless, to_mask
 from patent_spark.records.claims import (
     JAPANESE_START,
     Claim,
@@ -52,7 +52,8 @@ GAZETTE_STYLE = (
 def describe(applications: pa.Table, parsed: Sequence[str]) -> dict[str, pa.Array]:
     """The `DESCRIBED` columns, null where the source of one is. `parsed` names the main part."""
     title, abstract, claims, description = (
-        whole(applications[name]) for name in ("title", "abstract", "claims", "description")
+        combine_chunks(applications[name])
+        for name in ("title", "abstract", "claims", "description")
     )
     language = languages([title, abstract, claims, description])
     trees = [claim_tree(text) if text else [] for text in claims.to_pylist()]
@@ -71,17 +72,17 @@ def describe(applications: pa.Table, parsed: Sequence[str]) -> dict[str, pa.Arra
         _lines(*(parts[name] for name in ("title", "abstract", "claims", "opening"))), language
     )
     gist = pc.coalesce(parts["abstract"], parts["first_claim"], parts["opening"])
-    ipc = pc.binary_join(whole(applications["ipc"]), " ")
+    ipc = pc.binary_join(combine_chunks(applications["ipc"]), " ")
     numbers = {
         "title_characters": pc.utf8_length(title),
         "description_characters": pc.utf8_length(description),
-        "drawing_sheets": whole(applications["drawing_sheets"]),
-        "claim_count": only(pa.array(map(len, trees), pa.int32()), has_claims),
-        "independent_claim_count": only(pa.array(map(independent_count, trees)), has_claims),
-        "claim_tree_depth": only(pa.array(map(tree_depth, trees)), has_claims),
+        "drawing_sheets": combine_chunks(applications["drawing_sheets"]),
+        "claim_count": null_unless(pa.array(map(len, trees), pa.int32()), has_claims),
+        "independent_claim_count": null_unless(pa.array(map(independent_count, trees)), has_claims),
+        "claim_tree_depth": null_unless(pa.array(map(tree_depth, trees)), has_claims),
         "in_ipc_section_a": pc.match_substring_regex(ipc, "(^| )A"),
-        "ipc_count": pc.list_value_length(whole(applications["ipc"])),
-        "inventor_count": whole(applications["inventor_count"]),
+        "ipc_count": pc.list_value_length(combine_chunks(applications["ipc"])),
+        "inventor_count": combine_chunks(applications["inventor_count"]),
         "reference_count": pc.count_substring_regex(description, CITED),
         "positive_expression_count": pc.count_substring_regex(description, POSITIVE),
         "abstract_characters": pc.utf8_length(parts["abstract"]),
@@ -108,7 +109,7 @@ def _one_line(claim: Claim) -> str:
 
 
 def _plain(texts: pa.Array, language: pa.Array) -> pa.Array:
-    is_japanese = flags(pc.equal(language, "ja"))
+    is_japanese = to_mask(pc.equal(language, "ja"))
     if not is_japanese.any():
         return texts
     plain = pc.utf8_normalize(texts.filter(is_japanese), "NFKC")

@@ -15,21 +15,21 @@ from patent_spark.patentability.leaks import as_seen_by_models, telling_fields
 from patent_spark.patentability.outcomes import count_outcomes
 from patent_spark.patentability.provenance import DescriptionProvenance
 from patent_spark.patentability.word_age import WordAges, as_days, earliest_uses, word_ages_file
-from patent_spark.platform.arrays import whole
+from patent_spark.platform.arrays import combine_chunks
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
 from patent_spark.platform.provenance import is_done
 from patent_spark.platform.stages import APPLICATION_FEATURES
 from patent_spark.platform.tables import Commit, Table, session_settings
 from patent_spark.platform.workspace import Workspace
-from patent_spark.records.arrays import only
+from patent_spark.records.arrays import null_unless
 from patent_spark.records.schemas import APPLICATIONS, ddl
 from patent_spark.settings import Settings
 from patent_spark.settings.sections import TextSettings
 from patent_spark.text import syntax
 from patent_spark.text.cache import TextCache, text_hash
 from patent_spark.text.embeddings import embed_new_texts, prepare_encoder, with_embeddings
-from patent_spark.text.english_model import install_english_model
+from patent_spark.text.english_model import require_english_model
 from patent_spark.text.parsing import model_versions
 from patent_spark.text.words import Bag
 
@@ -72,7 +72,7 @@ def write_application_features(workspace: Workspace, settings: Settings) -> Comm
             encoder=None,
         )
         if len(source.query("SELECT 1 FROM t WHERE language = 'en' LIMIT 1", applications.version)):
-            install_english_model()
+            require_english_model()
         with session_settings(workspace.spark, LAYOUT):
             described = _described(workspace, applications, provenance.withheld, own.main_part)
             try:
@@ -130,10 +130,10 @@ def _describe(
 ) -> Iterator[pa.RecordBatch]:
     for batch in (part for b in batches for part in pa.table(b).to_batches(BATCH_ROWS)):
         # Without text as filed, the title is that of the grant.
-        title = only(batch["title"], batch["language"].is_valid())
+        title = null_unless(batch["title"], batch["language"].is_valid())
         rows = pa.table(batch).drop_columns("title").append_column("title", title)
         rows = as_seen_by_models(rows, withheld)
-        carried = {name: whole(rows[name]) for name in CARRIED}
+        carried = {name: combine_chunks(rows[name]) for name in CARRIED}
         yield pa.record_batch(carried | describe(rows, parsed))
 
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from patent_spark.errors import UserError
 from patent_spark.records.applications import MAX_TEXT_CHARACTERS, TEXTS, ipc_codes
-from patent_spark.records.arrays import as_text, flags, map_distinct
+from patent_spark.records.arrays import as_text, map_distinct, to_mask
 from patent_spark.records.dates import parse_dates
 from patent_spark.records.numbers import whole_numbers
 
@@ -17,7 +17,7 @@ def applications_of(frame: pd.DataFrame) -> pa.Table:
     longest = max(pc.max(pc.utf8_length(column)).as_py() or 0 for column in columns.values())
     if longest > MAX_TEXT_CHARACTERS:
         raise UserError(f"A text has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it.")
-    if (blank := flags(pc.coalesce(*(columns[name] for name in TEXTS)).is_null())).any():
+    if (blank := to_mask(pc.coalesce(*(columns[name] for name in TEXTS)).is_null())).any():
         raise UserError(
             f"Row {frame.index[blank.argmax()]} has no text. Give a title, an abstract, claims or "
             "a description."

@@ -26,7 +26,7 @@ from patent_spark.patentability.models import Model, load_model
 from patent_spark.patentability.provenance import PatentabilityProvenance
 from patent_spark.patentability.sample import Sample
 from patent_spark.patentability.word_age import WordAges, as_days
-from patent_spark.platform.arrays import whole
+from patent_spark.platform.arrays import combine_chunks
 from patent_spark.platform.files import check_format, local_copy
 from patent_spark.platform.workspace import Workspace
 from patent_spark.text.encoder import Encoder, embed, load_encoder
@@ -117,7 +117,9 @@ class Predictor:
             rows = as_seen_by_models(given, self.about["withheld"])
             columns = describe(rows, self.about["main_part"])
             self._check_language(columns["summary"])
-            columns |= {n: whole(rows[n]) for n in ("filing_date", "ipc", "applicant", "firm")}
+            columns |= {
+                n: combine_chunks(rows[n]) for n in ("filing_date", "ipc", "applicant", "firm")
+            }
             columns |= syntax_counts(columns["main_part"])
             bag = Bag.of_words(columns["words"])
             columns |= self._word_ages.histograms(bag, as_days(rows["filing_date"]))

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from patent_spark.patentability.catalogue import FEATURES
 from patent_spark.patentability.word_age import as_days
-from patent_spark.platform.arrays import unpack_vectors, whole
-from patent_spark.records.arrays import as_lists, flags, tidy_lists
+from patent_spark.platform.arrays import combine_chunks, unpack_vectors
+from patent_spark.records.arrays import as_lists, tidy_lists, to_mask
 from patent_spark.records.parties import NO_PARTY, party_keys
 from patent_spark.text.words import Bag
 
@@ -50,8 +50,8 @@ class Sample:
         numbers = [features[name].cast(pa.float32()).fill_null(np.nan) for name in FEATURES]
         embedding = np.full((len(features), embedding_width), np.nan, np.float16)
         packed = features["embedding"]
-        embedding[flags(packed.is_valid())] = unpack_vectors(packed.drop_null(), embedding_width)
-        ipc = whole(features["ipc"])
+        embedding[to_mask(packed.is_valid())] = unpack_vectors(packed.drop_null(), embedding_width)
+        ipc = combine_chunks(features["ipc"])
         return cls(
             np.column_stack(numbers),
             as_days(features["filing_date"]),
@@ -59,7 +59,7 @@ class Sample:
             Bag.of_words(features["words"], features["word_counts"]),
             Bag.of_lists(tidy_lists(ipc, lambda codes: pc.utf8_slice_codeunits(codes, 0, 4))),
             Bag.of_lists(tidy_lists(ipc, lambda c: pc.replace_substring_regex(c, "/.*", ""))),
-            *(_parties(whole(features[name])) for name in ("applicant", "firm")),
+            *(_parties(combine_chunks(features[name])) for name in ("applicant", "firm")),
         )
 
     @classmethod

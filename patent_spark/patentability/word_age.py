@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from patent_spark.patentability.catalogue import WINDOW_MONTHS, WINDOWS, WORD_AGE
-from patent_spark.platform.arrays import whole
+from patent_spark.platform.arrays import combine_chunks
 from patent_spark.platform.files import write_bytes
 from patent_spark.text.words import Bag
 
@@ -28,7 +28,7 @@ def word_ages_file(workspace_root: Path, recipe: str) -> Path:
 
 def as_days(dates: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Days since 1970, and NaN for no date."""
-    return np.asarray(whole(dates).cast(pa.int32()).cast(pa.float64()).fill_null(np.nan))
+    return np.asarray(combine_chunks(dates).cast(pa.int32()).cast(pa.float64()).fill_null(np.nan))
 
 
 def earliest_uses(bag: Bag, days: np.ndarray, most: int) -> pa.RecordBatch:
@@ -55,9 +55,11 @@ class WordAges:
 
     def histograms(self, bag: Bag, days: np.ndarray) -> dict[str, pa.Array]:
         """The share of a row's distinct words that have each age in months, averaged by window."""
-        known = pc.index_in(bag.names, whole(self.table["word"]))
+        known = pc.index_in(bag.names, combine_chunks(self.table["word"]))
         first, common_after = (
-            np.asarray(whole(self.table[name]).take(known).fill_null(NEVER))[bag.counts.indices]
+            np.asarray(combine_chunks(self.table[name]).take(known).fill_null(NEVER))[
+                bag.counts.indices
+            ]
             for name in ("first_day", "common_after")
         )
         sizes = np.diff(bag.counts.indptr)

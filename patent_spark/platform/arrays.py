@@ -19,7 +19,7 @@ def open_parquet(path: Path) -> pq.ParquetFile:
     return pq.ParquetFile(name, filesystem=filesystem, pre_buffer=filesystem is not None)
 
 
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+def combine_chunks(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     """The column as one array."""
     if not isinstance(column, pa.ChunkedArray):
         return column
@@ -50,7 +50,7 @@ def pack_vectors(vectors: np.ndarray) -> pa.Array:
 
 def unpack_vectors(column: pa.Array | pa.ChunkedArray, width: int) -> np.ndarray:
     """The (rows, width) float16 view of a packed column that has no nulls."""
-    packed = whole(column).cast(pa.binary())
+    packed = combine_chunks(column).cast(pa.binary())
     if not len(packed) or not width:
         return np.zeros((len(packed), width), np.float16)
     _, offsets, data = packed.buffers()
@@ -60,8 +60,8 @@ def unpack_vectors(column: pa.Array | pa.ChunkedArray, width: int) -> np.ndarray
 
 def list_items(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     """The row of every item that is not null in a list column, and the items."""
-    items = pc.list_flatten(whole(column))
-    lengths = pc.list_value_length(whole(column)).fill_null(0).to_numpy()
+    items = pc.list_flatten(combine_chunks(column))
+    lengths = pc.list_value_length(combine_chunks(column)).fill_null(0).to_numpy()
     rows = np.repeat(np.arange(len(lengths)), lengths)
     if items.null_count:
         return rows[items.is_valid().to_numpy(zero_copy_only=False)], items.drop_null()
@@ -78,7 +78,7 @@ def look_up(strings: pa.Array, index_of: Callable[[str], int]) -> np.ndarray:
 
 def day_numbers(dates: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Days since 1970 of a date column that has no nulls."""
-    return np.asarray(whole(dates).cast(pa.int32()))
+    return np.asarray(combine_chunks(dates).cast(pa.int32()))
 
 
 def day_number(day: date | np.datetime64) -> int:

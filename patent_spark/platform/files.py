@@ -47,7 +47,10 @@ def read_json(path: Path, supported_format: int) -> dict[str, Any] | None:
     """A JSON object stamped with its `format_version`, or None if there is no such file."""
     if not path.exists():
         return None
-    content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    try:
+        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError:
+        raise UserError(f"{path} is damaged: it is not JSON. Restore it from a backup.") from None
     check_format(content, supported_format, path)
     return content
 

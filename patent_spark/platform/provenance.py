@@ -20,7 +20,7 @@ from patent_spark.platform.files import fingerprint
 from patent_spark.platform.tables import Commit
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
-from patent_spark.settings.loading import flat_settings, given_settings
+from patent_spark.settings.loading import as_typed, flat_settings, given_settings, within
 
 PROVENANCE_FILE = "provenance.json"  # in a result that is a folder
 # The command that writes each table that another stage reads, in the order of the pipeline.
@@ -75,7 +75,8 @@ class Stage:
         self, settings: Settings, inputs: Mapping[str, Commit | Provenance | str]
     ) -> Provenance:
         """That of the result which this stage would compute from `inputs` now."""
-        versions, inherited = {}, {}
+        versions: dict[str, str] = {}
+        inherited: dict[str, Any] = {}
         for name, source in inputs.items():
             if isinstance(source, Commit):
                 versions[name] = source.identity
@@ -85,11 +86,7 @@ class Stage:
                 inherited |= source.settings
             else:
                 versions[name] = source
-        own = {
-            key: value
-            for key, value in flat_settings(settings).items()
-            if key in self.settings or key.partition(".")[0] in self.settings
-        }
+        own = within(flat_settings(settings), self.settings)
         stages = {stage.name: stage.version for stage in (self, *self.uses)}
         return Provenance(
             recipe=fingerprint(stages, versions, own),
@@ -151,8 +148,9 @@ def require_current(
     for key, wanted in given_settings(settings).items():
         if (used := result.settings.get(key, wanted)) != wanted:
             raise UserError(
-                f"`{command}` ran with {key}={used}, not {wanted}. Run `patent-spark "
-                f"{command}` with that setting first, or `patent-spark run` for all stages."
+                f"`{command}` ran with {key}={as_typed(used)}, not {as_typed(wanted)}. Run "
+                f"`patent-spark {command}` with that setting first, or `patent-spark run` for "
+                "all stages."
             )
 
 

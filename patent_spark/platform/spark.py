@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 
 from patent_spark.errors import UserError
 from patent_spark.platform.console import step
+from patent_spark.platform.interrupts import handler_kept
 from patent_spark.platform.jars import delta_jars, s3_jars
 from patent_spark.platform.prerequisites import missing
 from patent_spark.platform.s3 import executor_environment, hadoop_settings
@@ -72,7 +73,8 @@ def spark_session(log_file: Path, s3_tables: bool = False, s3_files: bool = Fals
             os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         else:
             _append(conf, "spark.jars", jars)
-        return SparkSession.builder.config(conf=conf).getOrCreate()
+        with handler_kept():  # PySpark's own calls into the JVM in the middle of another call
+            return SparkSession.builder.config(conf=conf).getOrCreate()
 
 
 def usable_cores() -> int:

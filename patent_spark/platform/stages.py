@@ -24,3 +24,8 @@ APPLICATION_FEATURES = Stage(
     settings=("patentability.main_part", "patentability.rare_below", "patentability.encoder"),
 )
 PATENTABILITY = Stage("patentability", version=1, settings=("patentability", "registry"))
+
+# The settings that decide what a licensing model learns, and those that decide any score.
+TRAINING_SETTINGS = (*LABELS.settings, *FEATURES.settings, *STUDY.settings)
+SCORING_SETTINGS = (*TRAINING_SETTINGS, *PATENTABILITY.settings)
+RETRAINING = Stage("retraining", version=1, settings=TRAINING_SETTINGS)

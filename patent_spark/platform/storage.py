@@ -80,6 +80,16 @@ def for_arrow(path: Any) -> tuple[str, Any]:
     return (path.path, path.fs) if is_remote(path) else (str(path), None)
 
 
+def file_sizes(folder: Path) -> dict[str, int]:
+    """The bytes of every file under `folder`, by its path within it. A store is listed once."""
+    if not is_remote(folder):
+        files = (path for path in folder.rglob("*") if path.is_file())
+        return {str(path.relative_to(folder)): path.stat().st_size for path in files}
+    name, filesystem = for_arrow(folder)
+    found = filesystem.find(name, detail=True).items()
+    return {file.removeprefix(f"{name}/"): info["size"] for file, info in found}
+
+
 def make_folder(path: Path) -> None:
     """A remote store makes folders, if it has any, as files are written."""
     if not is_remote(path):
@@ -95,10 +105,3 @@ def remove_folder(path: Path) -> None:
         filesystem.rm(name, recursive=True)
     else:
         shutil.rmtree(path)
-
-
-def remove_siblings(folder: Path) -> None:
-    """Delete the other folders beside this one, which it has replaced."""
-    for other in folder.parent.glob("*"):
-        if other.name != folder.name:
-            remove_folder(other)

@@ -112,6 +112,12 @@ class Table:
         files = pa.table(self.open(version).get_add_actions(flatten=True)).to_pylist()
         return [file | {"path": self.path / unquote(file["path"])} for file in files]
 
+    def file_sizes(self) -> dict[str, int]:
+        """The bytes that each current data file was written with, by its path within the table."""
+        files = self.open().get_add_actions()
+        paths, sizes = (files.column(name).to_pylist() for name in ("path", "size_bytes"))
+        return dict(zip(map(unquote, paths), sizes, strict=True))
+
     def query(self, sql: str, version: int | None = None, **others: "Table") -> "pa.Table":
         """Run `sql`, in which this table is `t`, with no JVM. For results that fit in memory."""
         import pyarrow as pa

@@ -9,7 +9,6 @@ from pyspark.sql import SparkSession
 
 from patent_spark.platform.storage import spark_uri
 from patent_spark.platform.tables import Table, session_settings
-from patent_spark.platform.workspace import Workspace
 
 # Small enough that updating one row of a daily file does not rewrite much.
 TARGET_FILE_BYTES = 32 << 20
@@ -24,12 +23,6 @@ VACUUMING = {
     "spark.sql.variable.substitute": "false",  # a folder may have ${...} in its name
 }
 INVENTORY = "path string, length long, isDir boolean, modificationTime long"
-
-
-def all_tables(workspace: Workspace) -> list[Table]:
-    """The tables, and the embedding caches."""
-    paths = [*workspace.root.glob("tables/*"), *workspace.root.glob("embeddings/*")]
-    return [table for table in map(Table, sorted(paths, key=str)) if table.exists()]
 
 
 def compact(spark: SparkSession, table: Table) -> int:

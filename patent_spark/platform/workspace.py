@@ -1,14 +1,15 @@
 """The folder that holds everything a run stores."""
 
-import json
+import copy
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 from patent_spark.errors import UserError
-from patent_spark.platform.files import check_format, fingerprint, write_json
+from patent_spark.platform.files import fingerprint, read_json, write_json
+from patent_spark.platform.mlflow_files import DATABASE, follow_move
 from patent_spark.platform.prerequisites import cache_folder
 from patent_spark.platform.storage import is_remote, is_s3, location, spark_uri
 from patent_spark.platform.tables import Commit, Table
@@ -17,13 +18,18 @@ from patent_spark.platform.visibility import check_workspace
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 kept no settings
+# Each event has its own of these. The other tables, the history and the embeddings are shared.
+EVENT_TABLES = ("survival", "features", "predictions", "scores", "comparables", "candidates")
 # Where `deltalake`, which reads the tables for the commands that start no JVM, can read them.
 REMOTE_SCHEMES = ("s3a", "s3", "gs", "abfss", "abfs", "hdfs")
 
 
 class Workspace:
-    """Paths, tables and, on first use, the Spark session."""
+    """Paths, tables and, on first use, the Spark session.
+
+    It shows the results of the first event of `label.event`. `for_event` shows another's.
+    """
 
     def __init__(self, where: str | Path, sources: Sequence[str] = ()) -> None:
         """`sources` are the paths to be ingested, for which executors may need credentials."""
@@ -37,11 +43,12 @@ class Workspace:
         self.root = location(where)
         self._has_s3_sources = any(is_s3(location(source)) for source in sources)
         self._is_checked = False
+        self.event_suffix = ""  # ends the names of an event's own tables and folders
         if self.root.is_file():
             raise UserError(f"--workspace {where} is a file. Give a folder.")
         self._stamp = self.root / "workspace.json"
-        if self.exists():
-            check_format(json.loads(self._stamp.read_text()), FORMAT_VERSION, self.root)
+        self.stored_settings()  # refuses a newer format
+        follow_move(self.root)
 
     def exists(self) -> bool:
         """Whether any command has written here."""
@@ -50,8 +57,22 @@ class Workspace:
     def create(self) -> None:
         """Make the folder and stamp it with the format version."""
         if not self.exists():
-            write_json(self._stamp, {"format_version": FORMAT_VERSION})
+            self.store_settings({})
         self.log_file.parent.mkdir(parents=True, exist_ok=True)
+
+    def stored_settings(self) -> dict[str, Any] | None:
+        """By dotted name. None in format 1, which `kept_settings` makes up for."""
+        stored = read_json(self._stamp, FORMAT_VERSION)
+        return stored.get("settings") if stored else {}
+
+    def store_settings(self, settings: Mapping[str, Any]) -> None:
+        write_json(self._stamp, {"format_version": FORMAT_VERSION, "settings": settings})
+
+    def for_event(self, event: str, events: Sequence[str]) -> Self:
+        """This workspace as one of its `events` sees it."""
+        view = copy.copy(self)
+        view.event_suffix = "" if event in events[:1] else f"_{event}"
+        return view
 
     def undo_create(self) -> None:
         """Remove the stamp, the log, and the folders that hold nothing else."""
@@ -64,7 +85,13 @@ class Workspace:
 
     def table(self, name: str) -> Table:
         """The Delta table `tables/NAME`, which need not exist yet."""
-        return Table(self.root / "tables" / name)
+        suffix = self.event_suffix if name in EVENT_TABLES else ""
+        return Table(self.root / "tables" / f"{name}{suffix}")
+
+    def all_tables(self) -> list[Table]:
+        """Those of every event, and the embedding caches."""
+        paths = [*self.root.glob("tables/*"), *self.root.glob("embeddings/*")]
+        return [table for table in map(Table, sorted(paths, key=str)) if table.exists()]
 
     def read(self, name: str, commit: Commit) -> "DataFrame":
         """The table as it was at `commit`."""
@@ -99,4 +126,4 @@ class Workspace:
                 "A remote workspace cannot hold MLflow's database. Set MLFLOW_TRACKING_URI to an "
                 "MLflow server."
             )
-        return f"sqlite:///{self.root / 'mlflow.db'}"
+        return f"sqlite:///{self.root / DATABASE}"

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from patent_spark.records import numbers
-from patent_spark.records.arrays import as_text, map_distinct, only
+from patent_spark.records.arrays import as_text, map_distinct, null_unless
 
 TEXTS = ("title", "abstract", "claims", "description")
 PARTIES = ("applicant", "firm", "examiner")
@@ -58,8 +58,10 @@ def application_ids(values: pa.Array) -> pa.Array:
     """`application_id` for a column, with null for a blank."""
     text = as_text(values)
     american = numbers.application_ids(text)
-    american = only(american, pc.invert(pc.starts_with(american, "00")))  # there is no such series
-    others = only(text, american.is_null())
+    american = null_unless(
+        american, pc.invert(pc.starts_with(american, "00"))
+    )  # there is no such series
+    others = null_unless(text, american.is_null())
     return pc.coalesce(american, map_distinct(others, _japanese_id, pa.string()), text)
 
 

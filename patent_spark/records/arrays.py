@@ -7,28 +7,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.platform.arrays import list_items, whole
+from patent_spark.platform.arrays import combine_chunks, list_items
 
 
-def flags(mask: pa.Array | pa.ChunkedArray | np.ndarray) -> np.ndarray:
+def to_mask(mask: pa.Array | pa.ChunkedArray | np.ndarray) -> np.ndarray:
     """A mask as NumPy booleans, with null as false."""
     return mask if isinstance(mask, np.ndarray) else np.asarray(pc.fill_null(mask, False))
 
 
-def only(values: pa.Array, mask: pa.Array | np.ndarray) -> pa.Array:
+def null_unless(values: pa.Array, mask: pa.Array | np.ndarray) -> pa.Array:
     """The values where `mask` holds, and null elsewhere."""
-    keep = flags(mask)
+    keep = to_mask(mask)
     return values if keep.all() else values.take(pa.array(np.arange(len(keep)), mask=~keep))
 
 
 def as_text(values: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Any plain column as trimmed strings, with null for a blank."""
-    values = whole(values)
+    values = combine_chunks(values)
     if pa.types.is_floating(values.type):
         # pandas turns integers with a gap into floats, which Arrow would write as 2.01e+10.
         values = map_distinct(values, lambda x: f"{x:.15g}" if x == x else None, pa.string())
     text = pc.utf8_trim_whitespace(values.cast(pa.string()))
-    return only(text, pc.not_equal(text, ""))
+    return null_unless(text, pc.not_equal(text, ""))
 
 
 def map_distinct(values: pa.Array, function: Callable[[Any], Any], kind: pa.DataType) -> pa.Array:
@@ -70,7 +70,7 @@ def as_lists(owners: np.ndarray, values: pa.Array, length: int) -> pa.Array:
 
 def distinct_lists(owners: np.ndarray, values: pa.Array, length: int) -> pa.Array:
     """As `as_lists`, without nulls and repeats."""
-    keep = first_occurrences(owners, values) & flags(values.is_valid())
+    keep = first_occurrences(owners, values) & to_mask(values.is_valid())
     return as_lists(owners[keep], values.filter(keep), length)
 
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from dateutil import parser
 
 from patent_spark.errors import UserError
-from patent_spark.records.arrays import as_text, only
+from patent_spark.records.arrays import as_text, null_unless
 
 FIRST_PATENT = date(1790, 1, 1)
 # The USPTO's electronic records start in 1970. Earlier dates are slips, such as 1900-01-01.
@@ -47,7 +47,9 @@ def parse_dates(values: pa.Array, order: str = "auto") -> pa.Array:
 def plausible(dates: pa.Array, earliest: date = FIRST_PATENT) -> pa.Array:
     """The dates, with null for those before `earliest` or in the future."""
     latest = date.today() + timedelta(DAYS_AHEAD)
-    return only(dates, pc.and_(pc.greater_equal(dates, earliest), pc.less_equal(dates, latest)))
+    return null_unless(
+        dates, pc.and_(pc.greater_equal(dates, earliest), pc.less_equal(dates, latest))
+    )
 
 
 def earliest_dates(owners: np.ndarray, dates: pa.Array, length: int) -> pa.Array:

@@ -10,8 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.platform.arrays import whole
-from patent_spark.records.arrays import as_text, ascending_lists, flags, map_distinct, only
+from patent_spark.platform.arrays import combine_chunks
+from patent_spark.records.arrays import as_text, ascending_lists, map_distinct, null_unless, to_mask
 
 # Number series by prefix. A series' position is part of the stored keys: only ever append.
 SERIES = {
@@ -85,7 +85,7 @@ def whole_numbers(values: pa.Array) -> pa.Array:
     def spelled_out(text: pa.Array) -> pa.Array:
         text = _without_exponent(pc.utf8_upper(pc.utf8_normalize(text, "NFKC")))
         text = pc.replace_substring_regex(text, r"[.,]00?$|[,.'\s](\d{3})", r"\1")
-        return only(text, pc.ascii_is_decimal(text))
+        return null_unless(text, pc.ascii_is_decimal(text))
 
     digits = _normalise(values, lambda text: text, spelled_out)
     return _with_length(digits, 1, 15).cast(pa.int64())
@@ -114,13 +114,13 @@ def patent_keys(ids: pa.Array) -> pa.Array:
 
 def key_array(ids: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """As `patent_keys`, in NumPy, with -1 for null."""
-    return pc.fill_null(patent_keys(whole(ids)), -1).to_numpy()
+    return pc.fill_null(patent_keys(combine_chunks(ids)), -1).to_numpy()
 
 
 def key_lists(owners: np.ndarray, numbers: pa.Array, length: int) -> pa.Array:
     """For each of `length` rows, the distinct keys of the US patents among its `numbers`."""
     keys = patent_keys(patent_ids(numbers))
-    return ascending_lists(owners[flags(keys.is_valid())], keys.drop_null().to_numpy(), length)
+    return ascending_lists(owners[to_mask(keys.is_valid())], keys.drop_null().to_numpy(), length)
 
 
 def patents_of_keys(keys: np.ndarray) -> tuple[pa.Array, pa.Array]:
@@ -138,11 +138,11 @@ def _normalise(
 ) -> pa.Array:
     """Bulk files hold bare digits, which are spared the regular expressions."""
     text = as_text(values)
-    unusual = flags(pc.invert(pc.ascii_is_decimal(text)))
+    unusual = to_mask(pc.invert(pc.ascii_is_decimal(text)))
     if not unusual.any():
         return plain(text)
     return pc.replace_with_mask(
-        plain(only(text, ~unusual)), unusual, spelled_out(text.filter(unusual))
+        plain(null_unless(text, ~unusual)), unusual, spelled_out(text.filter(unusual))
     )
 
 
@@ -162,14 +162,14 @@ def _without_exponent(text: pa.Array) -> pa.Array:
         length = int(exponent) + 1
         return digits[:length] if len(digits.rstrip("0")) <= length <= len(digits) else None
 
-    scientific = flags(pc.match_substring_regex(text, r"^\d([.,]\d+E\+?|E\+)\d\d?$"))
+    scientific = to_mask(pc.match_substring_regex(text, r"^\d([.,]\d+E\+?|E\+)\d\d?$"))
     full = map_distinct(text.filter(scientific), in_full, pa.string())
     return pc.replace_with_mask(text, scientific, full)
 
 
 def _with_length(text: pa.Array, least: int, most: int) -> pa.Array:
     length = pc.binary_length(text)
-    return only(text, pc.and_(pc.greater_equal(length, least), pc.less_equal(length, most)))
+    return null_unless(text, pc.and_(pc.greater_equal(length, least), pc.less_equal(length, most)))
 
 
 def _joined(groups: pa.StructArray) -> pa.Array:

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from patent_spark.records.arrays import flags, map_distinct
+from patent_spark.records.arrays import map_distinct, to_mask
 from patent_spark.records.kinds import is_federal_agency
 
 NO_PARTY = 0
@@ -46,11 +46,11 @@ def party_keys(names: pa.Array) -> np.ndarray:
 def are_people(parties: pa.Array) -> np.ndarray:
     """Whether each text of names has no organisation in it. A missing text counts as people."""
     names = pc.fill_null(parties, "")
-    some_person = flags(pc.match_substring(names, ",")) | flags(pc.equal(names, ""))
-    return some_person & ~flags(pc.match_substring_regex(names, ORGANISATION))
+    some_person = to_mask(pc.match_substring(names, ",")) | to_mask(pc.equal(names, ""))
+    return some_person & ~to_mask(pc.match_substring_regex(names, ORGANISATION))
 
 
 def are_lenders_or_agencies(names: pa.Array) -> np.ndarray:
     """Whether each name is that of a bank, a lenders' agent or a federal agency."""
     agencies = map_distinct(names, is_federal_agency, pa.bool_())
-    return flags(pc.match_substring_regex(names, LENDER)) | flags(agencies)
+    return to_mask(pc.match_substring_regex(names, LENDER)) | to_mask(agencies)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, PositiveFloat, field_validator
 
-from patent_spark.settings.section import Section
+from patent_spark.settings.base import Section
 
 
 class IngestSettings(Section):

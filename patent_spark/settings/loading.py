@@ -1,7 +1,8 @@
 """Builds settings from the defaults, a profile and `--set` pairs, in that order."""
 
 import difflib
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -13,13 +14,24 @@ from patent_spark.errors import UserError, without_secrets
 from patent_spark.settings.sections import Settings
 
 MAX_PROFILE_BYTES = 1 << 20
-CASE_MATTERS = ("text.encoder", "patentability.encoder")
+ENCODERS = ("text.encoder", "patentability.encoder")
 
 
 def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> Settings:
     """`config` is a YAML file or the name of a shipped profile; `overrides` are `key=value`."""
     given = [(key, value, config) for key, value in _read_profile(config)] if config else []
     given += [(*_split_override(pair), "--set") for pair in overrides]
+    return _validated(given)
+
+
+def on_top_of(kept: Mapping[str, Any], given: Settings) -> Settings:
+    """The settings that a workspace has `kept`, with those that were `given` in their place."""
+    sources = ((kept, "the workspace's kept settings"), (given_settings(given), "--set"))
+    return _validated([(*item, origin) for values, origin in sources for item in values.items()])
+
+
+def _validated(given: Sequence[tuple[str, Any, str]]) -> Settings:
+    """From keys and values, each with where it was written. Of two for one key, the later wins."""
     known = flat_settings(Settings())
     sections: dict[str, dict[str, Any]] = {}
     origins = {}
@@ -28,7 +40,7 @@ def load_settings(config: str | None = None, overrides: Sequence[str] = ()) -> S
         if key not in known:
             raise UserError(f"Unknown setting {written!r} in {origin}. {_suggestion(key, known)}")
         section, name = key.split(".")
-        sections.setdefault(section, {})[name] = value if key in CASE_MATTERS else _lower(value)
+        sections.setdefault(section, {})[name] = (_encoder if key in ENCODERS else _lower)(value)
         origins[key] = origin
     try:
         return Settings.model_validate(sections)
@@ -52,6 +64,23 @@ def given_settings(settings: Settings) -> dict[str, Any]:
         for key, value in flat_settings(settings).items()
         if key.partition(".")[2] in getattr(settings, key.partition(".")[0]).model_fields_set
     }
+
+
+def within(flat: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    """The settings that are among `names`, themselves or by their section."""
+    return {k: value for k, value in flat.items() if k in names or k.partition(".")[0] in names}
+
+
+def as_typed(value: Any) -> str:
+    """A value of `flat_settings` as `--set` takes it."""
+    items = value if isinstance(value, list) else [value]
+    return ",".join(item if isinstance(item, str) else json.dumps(item) for item in items) or "[]"
+
+
+def _encoder(name: Any) -> Any:
+    """A folder is kept by its whole path, since a scheduled run starts somewhere else."""
+    is_folder = isinstance(name, str) and name not in ("", "lsa") and Path(name).is_dir()
+    return str(Path(name).resolve()) if is_folder else name
 
 
 def _lower(value: Any) -> Any:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from patent_spark.settings.section import Day, Listed, Section
+from patent_spark.settings.base import Day, Listed, Section
 
 Part = Literal["abstract", "first_claim", "claims", "description"]
 

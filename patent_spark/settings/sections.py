@@ -9,22 +9,23 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    field_validator,
     model_validator,
 )
 
+from patent_spark.settings.base import Day, Listed, Section, listed
 from patent_spark.settings.ingest import IngestSettings
 from patent_spark.settings.patentability import PatentabilitySettings
-from patent_spark.settings.section import Day, Listed, Section
 from patent_spark.settings.serve import ServeSettings
 
-Event = Literal[
+EVENTS = (
     "commercial_license",
     "government_license",
     "any_license",
     "paper_license",
     "sale",
     "security_interest",
-]
+)
 Effect = Literal["structural", "tfidf", "syntactic", "word_age", "parties"]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Widths = Annotated[tuple[PositiveInt, ...], Listed]
@@ -33,10 +34,10 @@ Widths = Annotated[tuple[PositiveInt, ...], Listed]
 class LabelSettings(Section):
     """What counts as the event, and when its clock runs."""
 
-    event: Event = Field(
+    event: str = Field(
         default="commercial_license",
         description="Or `government_license`, `any_license`, `paper_license`, `sale`, "
-        "`security_interest`",
+        "`security_interest`; or several, as `sale,security_interest`",
     )
     origin: Literal["grant", "filing"] = Field(
         default="grant", description="Where the clock starts; or `filing`"
@@ -55,6 +56,19 @@ class LabelSettings(Section):
     match_applications: bool = Field(
         default=True, description="Also join by application and publication number"
     )
+
+    @field_validator("event", mode="before")
+    @classmethod
+    def _known_events(cls, value: object) -> str:
+        names = listed(value)
+        if not (isinstance(names, list) and names and all(name in EVENTS for name in names)):
+            raise ValueError(f"input should be one or several of {', '.join(EVENTS)}")
+        return ",".join(dict.fromkeys(names))
+
+    @property
+    def events(self) -> list[str]:
+        """A stage works on one of them at a time: see `Settings.for_event`."""
+        return self.event.split(",")
 
 
 class SplitSettings(Section):
@@ -280,7 +294,7 @@ class RegistrySettings(Section):
     namespace: str | None = Field(
         default=None,
         description="`CATALOG.SCHEMA`, which is put before every model's name. Unity Catalog "
-        "needs it, on every command",
+        "needs it",
     )
 
     @model_validator(mode="after")
@@ -331,7 +345,11 @@ class MaintainSettings(Section):
     """What `maintain` keeps."""
 
     keep_hours: NonNegativeInt = Field(
-        default=168, description="For which a file that is out of use is kept"
+        default=168,
+        description="For which a file that is out of use, or a new model version, is kept",
+    )
+    keep_champions: NonNegativeInt = Field(
+        default=3, description="The earlier champions that `rollback` can go back through"
     )
 
 
@@ -390,3 +408,9 @@ class Settings(Section):
     serve: ServeSettings = ServeSettings()
     maintain: MaintainSettings = MaintainSettings()
     simulate: SimulateSettings = SimulateSettings()
+
+    def for_event(self, event: str) -> Self:
+        """The same settings, with this event alone as `label.event`."""
+        if event == self.label.event:
+            return self
+        return self.model_copy(update={"label": self.label.model_copy(update={"event": event})})

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from patent_spark.settings.section import Section
+from patent_spark.settings.base import Section
 
 
 class ServeSettings(Section):

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
-from patent_spark.records.arrays import flags
+from patent_spark.records.arrays import to_mask
 from patent_spark.records.dates import FIRST_CONVEYANCE
 from patent_spark.records.numbers import application_ids, patent_ids, publication_ids, whole_numbers
 
@@ -59,8 +59,8 @@ def found_numbers(rows: Rows) -> None:
     key = _record_keys(rows)
     application = application_ids(rows.text("appno_doc_num"))
     patent = patent_ids(rows.text("admin_pat_no_for_appno"))
-    adds = flags(rows.text("grant_doc_num").is_null()) & flags(patent.is_valid())
-    rows.drop(~(adds & flags(application.is_valid())), "adds no patent number")
+    adds = to_mask(rows.text("grant_doc_num").is_null()) & to_mask(patent.is_valid())
+    rows.drop(~(adds & to_mask(application.is_valid())), "adds no patent number")
     rows.emit("conveyances.properties", key=key, patent_id=patent, application_id=application)
 
 

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from patent_spark.ingestion.conveyances import FRAMES_PER_REEL, NUMBERS
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, XmlSource
-from patent_spark.records.arrays import as_lists, flags
+from patent_spark.records.arrays import as_lists, to_mask
 from patent_spark.records.dates import FIRST_CONVEYANCE, earliest_dates, parse_dates, plausible
 from patent_spark.records.numbers import application_ids, patent_ids, publication_ids, whole_numbers
 from patent_spark.sources.assignment_dataset import record_columns
@@ -69,7 +69,7 @@ def _numbers(listed: Any) -> dict[str, str]:
 
 def records(rows: Rows) -> None:
     reel, frame = whole_numbers(rows.text("reel_no")), whole_numbers(rows.text("frame_no"))
-    possible = flags(pc.and_(pc.less(reel, 10**7), pc.less(frame, FRAMES_PER_REEL)))
+    possible = to_mask(pc.and_(pc.less(reel, 10**7), pc.less(frame, FRAMES_PER_REEL)))
     rows.reject(~possible, "no reel and frame")
     heading = record_columns(rows, pc.add(pc.multiply(reel, FRAMES_PER_REEL), frame))
 
@@ -77,17 +77,17 @@ def records(rows: Rows) -> None:
     executed_on = earliest_dates(
         signers, plausible(parse_dates(written), FIRST_CONVEYANCE), len(rows)
     )
-    dated = flags(rows.lists("execution_dates").is_valid())
-    rows.note(dated & flags(executed_on.is_null()), "impossible execution date")
+    dated = to_mask(rows.lists("execution_dates").is_valid())
+    rows.note(dated & to_mask(executed_on.is_null()), "impossible execution date")
 
     owners, listed = rows.items("properties")
     normalisers = (patent_ids, application_ids, publication_ids)
     numbers = [normalise(raw) for normalise, raw in zip(normalisers, listed.flatten(), strict=True)]
-    numbered = flags(pc.coalesce(*numbers).is_valid())
+    numbered = to_mask(pc.coalesce(*numbers).is_valid())
     items = pa.StructArray.from_arrays(numbers, NUMBERS).filter(numbered)
     properties = as_lists(owners[numbered], items, len(rows))
     rows.note(
-        flags(properties.is_null()) & ~flags(heading["purged"]),
+        to_mask(properties.is_null()) & ~to_mask(heading["purged"]),
         "no US patent, application or publication number",
     )
     rows.emit(

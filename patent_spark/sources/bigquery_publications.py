@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from patent_spark.ingestion.documents import cited_patents, drop_non_grants, emit_documents
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
-from patent_spark.records.arrays import distinct_lists, flags
+from patent_spark.records.arrays import distinct_lists, to_mask
 from patent_spark.records.claims import claim_counts
 from patent_spark.records.numbers import application_ids, cpc_codes
 
@@ -45,7 +45,7 @@ def publications(rows: Rows) -> None:
 
 def _english(rows: Rows, name: str) -> pa.Array:
     owners, texts = rows.items(name, "text")
-    english = flags(pc.equal(rows.items(name, "language")[1], "en")) & flags(texts.is_valid())
+    english = to_mask(pc.equal(rows.items(name, "language")[1], "en")) & to_mask(texts.is_valid())
     return texts.filter(english).take(
         pc.index_in(pa.arange(0, len(rows)), pa.array(owners[english]))
     )

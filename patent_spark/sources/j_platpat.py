@@ -12,7 +12,7 @@ from patent_spark.ingestion.applications import (
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records import applications as words
-from patent_spark.records.arrays import as_text, flags, map_distinct, only
+from patent_spark.records.arrays import as_text, map_distinct, null_unless, to_mask
 
 # By a word in the stage or its detail. The first that is found counts.
 STAGES = (
@@ -31,10 +31,10 @@ def export(rows: Rows) -> None:
     rows.drop(pc.starts_with(numbers, "実"), "utility model")
     ids = words.application_ids(numbers)
     rows.drop(pc.match_substring_regex(numbers, "^(PCT|WO)"), "not a Japanese application")
-    rows.reject(~flags(pc.starts_with(ids, "JP")), "no Japanese application number")
+    rows.reject(~to_mask(pc.starts_with(ids, "JP")), "no Japanese application number")
     filing_date = rows.required_dates("出願日", "filing date")
     registered = rows.text("登録番号").is_valid()
-    examined_text = flags(pc.match_substring_regex(rows.text("文献番号"), "^(特許|特公)"))
+    examined_text = to_mask(pc.match_substring_regex(rows.text("文献番号"), "^(特許|特公)"))
     title = rows.text("発明の名称")
     emit_grants(rows, ids, registered, title)
     emit_filed(
@@ -48,7 +48,7 @@ def export(rows: Rows) -> None:
     )
     outcomes = map_distinct(rows.joined("ステージ", "イベント詳細"), _outcome, pa.string())
     # Without a stage, a row shows only whether it has a registration number.
-    listed = only(pa.repeat(True, len(rows)), outcomes.is_null())
+    listed = null_unless(pa.repeat(True, len(rows)), outcomes.is_null())
     emit_outcomes(rows, ids, outcomes, filing_date=filing_date, listed=listed)
     latest = pc.max_element_wise(filing_date, rows.dates("公知日", "publication date"))
     rows.emit(EXPORT_DATES, latest.is_valid(), key=latest.cast(pa.int32()).cast(pa.int64()))

@@ -11,7 +11,7 @@ from patent_spark.ingestion.formats.xml_records import text_of
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, XmlSource
 from patent_spark.records.applications import TEXTS, application_ids
-from patent_spark.records.arrays import flags
+from patent_spark.records.arrays import to_mask
 
 OTHERS = (
     "kind",
@@ -93,9 +93,9 @@ def documents(rows: Rows) -> None:
     kinds = rows.text("kind")
     rows.drop(pc.match_substring(kinds, "実用新案"), "utility model")
     ids = application_ids(pc.binary_join_element_wise("JP", rows.text("number"), ""))
-    rows.reject(~flags(pc.match_substring_regex(ids, r"^JP\d{10}$")), "no application number")
+    rows.reject(~to_mask(pc.match_substring_regex(ids, r"^JP\d{10}$")), "no application number")
     filing_date = rows.dates("filed", "filing date")
-    is_grant = flags(pc.starts_with(kinds, "特許公報"))
+    is_grant = to_mask(pc.starts_with(kinds, "特許公報"))
     registered = rows.dates("registered", "registration date")
     emit_grants(
         rows, ids, is_grant, rows.text("title"), filing_date=filing_date, decided_on=registered

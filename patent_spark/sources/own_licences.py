@@ -10,7 +10,7 @@ from patent_spark.ingestion.conveyances import FIRST_OWN_KEY, NUMBERS
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.platform.arrays import list_items
-from patent_spark.records.arrays import as_lists, flags, only
+from patent_spark.records.arrays import as_lists, null_unless, to_mask
 from patent_spark.records.dates import FIRST_CONVEYANCE
 from patent_spark.records.kinds import plain_text
 from patent_spark.records.numbers import application_ids, is_foreign, patent_ids, publication_ids
@@ -33,7 +33,9 @@ def licences(rows: Rows) -> None:
     date_column = "license_date" if rows.has("license_date") else "date"
     # In a list of a whole portfolio, a row without a date is a patent that was never licensed.
     is_portfolio = rows.has("grant_date")
-    unlicensed = flags(rows.text(date_column).is_null()) & flags(rows.text("licensee").is_null())
+    unlicensed = to_mask(rows.text(date_column).is_null()) & to_mask(
+        rows.text("licensee").is_null()
+    )
     unlicensed &= is_portfolio
     dates = rows.required_dates(date_column, "licence date", FIRST_CONVEYANCE, exempt=unlicensed)
     if is_portfolio:
@@ -58,14 +60,14 @@ def _properties(rows: Rows, licensed: np.ndarray) -> pa.Array:
     applications = application_ids(rows.text("application_id"))
     as_serial = pc.replace_substring_regex(applications, r"^(\d\d)", r"\1/")
     fallback = as_lists(
-        np.flatnonzero(flags(as_serial.is_valid())), as_serial.drop_null(), len(rows)
+        np.flatnonzero(to_mask(as_serial.is_valid())), as_serial.drop_null(), len(rows)
     )
     owners, written = list_items(pc.coalesce(listed, fallback))
     patents, publications = patent_ids(written), publication_ids(written)
     unmatched = pc.and_(patents.is_null(), publications.is_null())
-    numbers = [patents, only(application_ids(written), unmatched), publications]
-    known = flags(pc.coalesce(*numbers).is_valid())
-    foreign = flags(is_foreign(written))
+    numbers = [patents, null_unless(application_ids(written), unmatched), publications]
+    known = to_mask(pc.coalesce(*numbers).is_valid())
+    foreign = to_mask(is_foreign(written))
 
     def any_item(mask: np.ndarray) -> np.ndarray:
         return np.bincount(owners[mask], minlength=len(rows)) > 0

@@ -10,7 +10,13 @@ from patent_spark.ingestion.documents import emit_documents
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.platform.arrays import list_items
-from patent_spark.records.arrays import distinct_lists, flags, map_distinct, tidy_lists, value_codes
+from patent_spark.records.arrays import (
+    distinct_lists,
+    map_distinct,
+    tidy_lists,
+    to_mask,
+    value_codes,
+)
 from patent_spark.records.numbers import application_ids, cpc_codes, patent_ids, publication_ids
 
 NUMBER = (
@@ -47,12 +53,12 @@ def patents(rows: Rows) -> None:
 def emit_patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
     """`only_patent` is false for rows that also give a licence, and so stay without a grant."""
     numbers = rows.text("patent_number")
-    undated = flags(rows.text("grant_date").is_null())
-    unknown = flags(pc.coalesce(patent_ids(numbers), publication_ids(numbers)).is_null())
-    pending = flags(application_ids(numbers).is_valid()) | flags(numbers.is_null())
+    undated = to_mask(rows.text("grant_date").is_null())
+    unknown = to_mask(pc.coalesce(patent_ids(numbers), publication_ids(numbers)).is_null())
+    pending = to_mask(application_ids(numbers).is_valid()) | to_mask(numbers.is_null())
     if rows.has("grant_date"):
         rows.drop(undated & unknown & pending & only_patent, "not granted")
-    rows.note(undated & flags(patent_ids(numbers).is_valid()), "grant date not given")
+    rows.note(undated & to_mask(patent_ids(numbers).is_valid()), "grant date not given")
     emit_documents(
         rows,
         numbers,

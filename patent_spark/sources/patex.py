@@ -9,7 +9,7 @@ from patent_spark.ingestion.applications import emit_outcomes
 from patent_spark.ingestion.rows import Rows
 from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records import applications as words
-from patent_spark.records.arrays import map_distinct, only
+from patent_spark.records.arrays import map_distinct, null_unless
 
 # Each outcome with its status codes and a pattern for their texts. The first that fits counts.
 # Every other status is pending, `Final Rejection Mailed` included: the applicant may still reply.
@@ -39,7 +39,9 @@ def application_data(rows: Rows) -> None:
         map_distinct(rows.text("disposal_type"), DISPOSALS.get, pa.string()),
     )
     # The date of a grant's status may be that of its expiry.
-    ended = only(rows.dates("appl_status_date", "status date"), pc.equal(outcomes, words.REJECTED))
+    ended = null_unless(
+        rows.dates("appl_status_date", "status date"), pc.equal(outcomes, words.REJECTED)
+    )
     names = rows.joined("examiner_name_first", "examiner_name_last")
     turned = pc.replace_substring_regex(
         rows.text("examiner_full_name"), r"^(.+), *(\S+).*", r"\2 \1"
@@ -55,7 +57,7 @@ def application_data(rows: Rows) -> None:
             rows.dates("abandon_date", "end date"),
             ended,
         ),
-        examiner=only(examiner, pc.not_equal(examiner, "None None")),
+        examiner=null_unless(examiner, pc.not_equal(examiner, "None None")),
         later_title=rows.text("invention_title"),  # as last amended
     )
 

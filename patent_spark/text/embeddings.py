@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from patent_spark.platform.arrays import whole
+from patent_spark.platform.arrays import combine_chunks
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint, is_finished, local_copy, new_folder
 from patent_spark.platform.storage import remove_folder
@@ -36,7 +36,7 @@ def prepare_encoder(workspace: Workspace, settings: TextSettings, training: Data
                 transformer.store(settings, partial)
         return folder
     texts = training.where(F.trim("text") != "").select("text")
-    sample = whole(stable_sample(texts, "text", lsa.SAMPLE_TEXTS).toArrow()["text"])
+    sample = combine_chunks(stable_sample(texts, "text", lsa.SAMPLE_TEXTS).toArrow()["text"])
     content = hashlib.sha256("\0".join(sample.to_pylist()).encode()).hexdigest()
     folder = encoders / f"lsa-{fingerprint(content, settings.dimensions)}"
     if not is_finished(folder):
@@ -73,9 +73,9 @@ def with_embeddings(workspace: Workspace, encoder: Path | None, rows: DataFrame)
 
 def forget_other_fitted_encoders(workspace: Workspace, encoder: Path) -> None:
     """Each new fit would leave gigabytes behind that take minutes to compute again."""
-    for folder in encoder.parent.glob("lsa-*"):
-        if folder.name != encoder.name:
-            remove_folder(_cache(workspace, folder.name).path)
+    for cache in workspace.root.glob("embeddings/lsa-*"):
+        if cache.name != encoder.name:
+            remove_folder(cache)
 
 
 @lru_cache(maxsize=1)

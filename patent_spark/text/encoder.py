@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.platform.arrays import pack_vectors, whole
+from patent_spark.platform.arrays import combine_chunks, pack_vectors
 from patent_spark.platform.files import check_format, write_json
 
 FORMAT_VERSION = 1
@@ -45,7 +45,7 @@ def load_encoder(folder: Path) -> Encoder:
 
 def embed(encoder: Encoder, texts: pa.Array | pa.ChunkedArray) -> pa.Array:
     """Packed vectors, null where the text is missing or blank."""
-    stripped = pc.utf8_trim_whitespace(whole(texts).cast(pa.string()))
+    stripped = pc.utf8_trim_whitespace(combine_chunks(texts).cast(pa.string()))
     present = pc.not_equal(stripped, "").fill_null(False).to_numpy(zero_copy_only=False)
     if not present.any():
         return pa.nulls(len(stripped), pa.binary())

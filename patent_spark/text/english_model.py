@@ -14,9 +14,15 @@ from patent_spark.platform.console import step
 
 NAME, RELEASE = "en_core_web_sm", "3.8.0"
 MISSING = (
-    f"Missing spaCy's English model: `python -m spacy download {NAME}` or `conda install -c "
-    f"conda-forge spacy-model-{NAME}`, in the environment of patent-spark on every machine."
+    "Missing spaCy's English model: run `python -m patent_spark.text.english_model` or `conda "
+    f"install -c conda-forge spacy-model-{NAME}` in patent-spark's environment on every machine."
 )
+
+
+def require_english_model() -> None:
+    """A job installs nothing: it would change the driver's environment, and no executor's."""
+    if not find_spec(NAME):
+        raise UserError(MISSING)
 
 
 def install_english_model() -> None:
@@ -28,8 +34,7 @@ def install_english_model() -> None:
         if not (conda and _copied_from_conda(conda)):
             _succeeds(sys.executable, "-m", "spacy", "download", f"{NAME}-{RELEASE}", "--direct")
     importlib.invalidate_caches()
-    if not find_spec(NAME):
-        raise UserError(MISSING)
+    require_english_model()
 
 
 def _copied_from_conda(conda: str) -> bool:

@@ -6,10 +6,8 @@ import threading
 from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Any
 
-from patent_spark.errors import UserError
 from patent_spark.text import english_model, japanese
 
 MODELS = {"en": english_model.NAME, "ja": "ja_ginza"}
@@ -51,8 +49,8 @@ def _japanese_doc(pipeline: Any, text: str) -> Any:
 
 @cache
 def _pipeline(language: str) -> Any:
-    if language == "en" and not find_spec(english_model.NAME):
-        raise UserError(english_model.MISSING)
+    if language == "en":
+        english_model.require_english_model()
     spacy = _spacy_without_torch()
     pipeline = spacy.load(MODELS[language], exclude=UNUSED + UNUSED_BY_GINZA)
     # NumPy's matrix product uses the widest vector units; spaCy's own does not.

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from patent_spark.platform.arrays import list_items, whole
-from patent_spark.records.arrays import as_lists, flags
+from patent_spark.platform.arrays import combine_chunks, list_items
+from patent_spark.records.arrays import as_lists, to_mask
 from patent_spark.text import japanese
 from patent_spark.text.lsa import split_words
 
@@ -20,7 +20,7 @@ MAX_WORD_BYTES = 60  # anything longer is a formula or a gene sequence
 
 def count_words(texts: pa.Array, languages: pa.Array) -> tuple[pa.Array, pa.Array]:
     """Each text's distinct words in one string, which is quick to move, and a list of counts."""
-    is_japanese = flags(pc.equal(languages, "ja"))
+    is_japanese = to_mask(pc.equal(languages, "ja"))
     spaced = [_spaced(text) for text in texts.filter(is_japanese).to_pylist()]
     texts = pc.replace_with_mask(texts, is_japanese, pa.array(spaced, pa.string()))
     rows, words = split_words(pc.replace_substring_regex(texts, r"[\x{2000}-\x{206f}\x{a0}]", " "))
@@ -65,7 +65,7 @@ class Bag:
     @classmethod
     def of_words(cls, words: pa.Array, counts: pa.Array | None = None) -> Self:
         """From what `count_words` gives."""
-        return cls.of_lists(pc.split_pattern(whole(words), " "), counts)
+        return cls.of_lists(pc.split_pattern(combine_chunks(words), " "), counts)
 
     @classmethod
     def stacked(cls, bags: Sequence["Bag"]) -> Self:

@@ -23,7 +23,13 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import LabelSettings
 from tests.support import day, history_of, patent_row, record_row, write_records
 
-ABOUT = {"event": "commercial_license", "origin": "grant", "as_of": "2020-01-01", "name": "c"}
+ABOUT = {
+    "bundle": "champions/none",
+    "event": "commercial_license",
+    "origin": "grant",
+    "as_of": "2020-01-01",
+    "name": "c",
+}
 ANGLES = {1: 0, 2: 10, 3: 20, 4: 30, 5: 40, 6: 170, 7: 50, 8: None, 9: 5, 10: 60}
 SCORES = {1: 0.3, 4: 0.1, 7: 0.2, 8: 0.05}
 

@@ -72,7 +72,7 @@ def test_a_newer_workspace_is_refused_by_name(workspace, capsys):
     workspace.create()
     (workspace.root / "workspace.json").write_text(json.dumps({"format_version": 99}))
     assert command("status", workspace=workspace) == 1
-    assert f"{workspace.root} has format version 99" in capsys.readouterr().err
+    assert f"{workspace.root}/workspace.json has format version 99" in capsys.readouterr().err
 
 
 def test_status_imports_nothing_heavy(studied):

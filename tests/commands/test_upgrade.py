@@ -11,10 +11,11 @@ import pytest
 
 from patent_spark.answers import Answers
 from patent_spark.patentability.predictor import Predictor
+from patent_spark.platform.kept_settings import kept_settings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
 from patent_spark.simulation.applications import write_applications
-from tests.support import command
+from tests.support import champion_scores_elsewhere, command
 
 RELEASED = "748f5ed"
 REPOSITORY = Path(__file__).parents[2]
@@ -61,6 +62,10 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     workspace = written_by(
         RELEASED, tmp_path, "run", corpus, settings=STUDY | {"train.models": "boosted"}
     )
+    moved = workspace.root.rename(tmp_path / "moved")
+    workspace = Workspace(moved)
+    assert kept_settings(workspace) == STUDY | {"train.models": ["boosted"]}
+    assert command("status", workspace=workspace) == 0
     orders = {
         "patents": "key",
         "conveyances": "key, application_id",
@@ -75,6 +80,11 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     answer = Answers(workspace).patent(number)
     assert answer["p_3y"] == before["scores"]["p_3y"][0].as_py() and answer["comparables"]
 
+    patent = workspace.table("patents").query(f"SELECT * FROM t WHERE patent_id = '{number}'")
+    as_of = str(before["scores"]["as_of"][0])
+    loaded = champion_scores_elsewhere(moved, patent.to_pandas(), as_of)
+    assert loaded.p_3y[0] == pytest.approx(answer["p_3y"], rel=1e-4)
+
     # The old champion scores the old tables as it did, and gives the same answers.
     assert command("score", workspace=workspace) == 0
     scores = rows(workspace, "scores", "patent_id")
@@ -87,10 +97,7 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     assert command("score", workspace=workspace) == 0  # it left the old labels current
 
     next(corpus.glob("patentsview/*")).touch()  # it must be known again by its content
-    settings = {key.replace(".", "__"): value for key, value in STUDY.items()}
-    assert (
-        command("run", corpus, workspace=workspace, **settings | {"train__models": "deephit"}) == 0
-    )
+    assert command("run", corpus, workspace=workspace, train__models="deephit") == 0
     assert "Files already ingested: 10." in capsys.readouterr().out
     for name in ("patents", "conveyances", "events", "survival", "features"):
         assert rows(workspace, name, orders[name]) == before[name]

@@ -4,7 +4,7 @@ from argparse import Namespace
 from types import SimpleNamespace
 
 from jobs import ingest as ingest_job
-from jobs.cli import Job
+from jobs.job import Job
 from patent_spark.ingestion.facts import key_ranges, origins
 from patent_spark.ingestion.intake import take_in
 from patent_spark.ingestion.ledger import Ledger

@@ -5,6 +5,7 @@ import pytest
 from mlflow import MlflowClient
 
 from jobs.cli import main
+from patent_spark.answers import Answers
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
 from patent_spark.simulation.corpus import write_corpus
@@ -61,17 +62,19 @@ def test_rows_that_a_deletion_vector_hides_are_gone_for_every_reader(
     assert found["abstract"].to_pylist() == ["Revised."]
 
 
-def test_a_spreadsheet_of_own_licences_trains_and_registers_a_model(corpora, workspace, tmp_path):
+def test_own_licences_that_name_no_party_train_a_model_and_score(corpora, workspace, tmp_path):
     recorded = ingest_without_spark(Workspace(tmp_path / "all"), corpora["patentsview"]).conveyances
     deals = [row for row in recorded if row["kind"] == "commercial_license" and row["patent_id"]]
     book = openpyxl.Workbook()
-    for row in [["Our licences"], [], ["Patent No.", "Licence date", "Licensee"]]:
+    for row in [["Our licences"], [], ["Patent No.", "Licence date"]]:
         book.active.append(row)
     for deal in deals:
-        book.active.append([f"US {int(deal['patent_id']):,}", deal["executed_on"], "Acme"])
+        book.active.append([f"US {int(deal['patent_id']):,}", deal["executed_on"]])
     book.save(tmp_path / "licences.xlsx")
 
-    files = [str(corpora["patentsview"] / "patentsview"), str(tmp_path / "licences.xlsx")]
+    patents = corpora["patentsview"] / "patentsview"
+    unowned = [path for path in patents.iterdir() if "assignee" not in path.name]
+    files = [*map(str, unowned), str(tmp_path / "licences.xlsx")]
     options = ["--workspace", str(workspace.root), "--set", "train.models=cox"]
     assert main(["run", *files, *options]) == 0
 
@@ -80,3 +83,6 @@ def test_a_spreadsheet_of_own_licences_trains_and_registers_a_model(corpora, wor
     registry = MlflowClient(workspace.tracking_uri, workspace.tracking_uri)
     champion = registry.get_model_version_by_alias("patent-spark-commercial_license", "champion")
     assert int(champion.version) == 1
+    answers = Answers(workspace)
+    (best,) = answers.explained(answers.catalogue.listing.best_first[:1])
+    assert best["p_3y"] > 0 and best["comparables"] and not best["candidates"]

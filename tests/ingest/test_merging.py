@@ -2,11 +2,12 @@
 
 import itertools
 import shutil
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
-from patent_spark.ingestion import facts, sharding, staging
+from patent_spark.ingestion import facts, sharding, source, staging
 from patent_spark.ingestion.formats import streams
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
@@ -143,6 +144,43 @@ def test_an_edited_file_is_merged_unless_it_is_to_replace(ingest, tmp_path):
     merged = ingest(write(path, "patent,date", "7650331,2016-03-04", ""))
     assert (len(merged.conveyances), merged.intake.revised) == (2, [str(path)])
     assert picked(ingest(path, replace=True).conveyances, "recorded_on") == [date(2016, 3, 4)]
+
+
+def test_a_restored_sheet_takes_its_edits_back(ingest, tmp_path):
+    path = tmp_path / "licences.csv"
+    for dates in (["2015-03-04"], ["2016-03-04", "2017-03-04"], ["2015-03-04"]):
+        found = ingest(write(path, "patent,date", *(f"7650331,{day}" for day in dates)))
+    assert picked(found.conveyances, "recorded_on") == [date(2015, 3, 4)]
+    assert found.intake.undone == [str(path)]
+    assert ingest(path).intake.unchanged == 1
+
+
+def test_a_feed_that_repeats_a_day_wins_again_and_loses_no_other_day(ingest, tmp_path):
+    path, header = tmp_path / "g_patent.tsv", "patent_id,patent_type,patent_date,patent_title"
+    monday = ["7650331,utility,2010-01-19,Box"]
+    tuesday = ["7650331,utility,2010-01-19,Crate", "7650332,utility,2010-01-19,Lid"]
+    for rows in (monday, tuesday, monday):
+        found = ingest(write(path, header, *rows))
+    assert picked(found.patents, "title") == ["Box", "Lid"]
+
+
+def test_files_that_swap_their_contents_come_to_rest(ingest, tmp_path):
+    for titles in (("Box", "Crate"), ("Crate", "Box")):
+        for name, title in zip("ab", titles, strict=True):
+            write(tmp_path / "in" / f"{name}.csv", PATENT[0], f"7650331,2010-01-19,{title}")
+        ingest(tmp_path / "in")
+    assert ingest(tmp_path / "in").intake.unchanged == 2
+
+
+def test_a_mended_source_reads_its_files_again_in_their_old_order(ingest, tmp_path, monkeypatch):
+    old = write(tmp_path / "old.csv", *PATENT)
+    ingest(old)
+    ingest(write(tmp_path / "new.csv", PATENT[0], "7650331,2010-01-19,Crate"))
+    mended = [replace(each, version=each.version + 1) for each in source.all_sources()]
+    monkeypatch.setattr(source, "all_sources", lambda: mended)
+    found = ingest(old)
+    assert len(found.intake.readings) == 1 and picked(found.patents, "title") == ["Crate"]
+    assert ingest(old).intake.unchanged == 1
 
 
 def test_a_file_is_read_again_when_its_date_order_is_corrected(ingest, tmp_path):

@@ -3,7 +3,6 @@ import io
 import json
 import tarfile
 from collections import Counter
-from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -13,7 +12,6 @@ from hypothesis import strategies as st
 from patent_spark.errors import UserError
 from patent_spark.ingestion import staging
 from patent_spark.ingestion.formats import streams
-from patent_spark.ingestion.ledger import Ledger
 from patent_spark.records.applications import application_id, ipc_codes
 from tests.ingest.helpers import picked, write
 
@@ -236,23 +234,6 @@ def test_a_portfolio_with_outcomes_gives_patents_and_applications(ingest, tmp_pa
     result = ingest(write(tmp_path / "a.csv", f"{OWN},Patent number,Grant date", *rows))
     assert (picked(result.patents, "patent_id"), result.rejects) == (["9000001"], [])
     assert picked(result.applications, "label") == [True, False]
-
-
-def test_files_that_an_earlier_release_read_are_read_once_more(ingest, workspace, tmp_path):
-    write(tmp_path / "in/a.xml", FILED, GRANT)
-    write(tmp_path / "in/b.csv", f"{PATEX},appl_status_code", "12000002,2010-01-04,,,,161")
-    write(tmp_path / "in/c.csv", "patent number,grant date", "7000001,2006-02-14")
-    whole, ledger = ingest(tmp_path / "in"), Ledger.load(workspace)
-    for entry in ledger.files.values():
-        first = entry.readings[0]
-        runs = [run for run in first.runs if run.table != "applications"]
-        entry.readings = [
-            replace(first, source=first.source.replace("-text XML", " text"), runs=runs)
-        ]
-    ledger.save()
-    again = ingest(tmp_path / "in")
-    assert (again.applications, again.patents) == (whole.applications, whole.patents)
-    assert (again.intake.unchanged, ingest(tmp_path / "in").intake.unchanged) == (1, 3)
 
 
 def test_a_full_disk_is_not_blamed_on_the_file(ingest, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@ import time
 
 import pytest
 
+from patent_spark.platform.provenance import Provenance
 from patent_spark.platform.tables import Table
 from patent_spark.platform.upkeep import vacuum
 
@@ -18,7 +19,7 @@ def table(spark, tmp_path):
     """Three versions of one file each, in a folder whose name a URI would encode."""
     table = Table(tmp_path / "a b é" / "table")
     for version in range(3):
-        table.overwrite(spark.range(version + 1, numPartitions=1), {})
+        table.overwrite(spark.range(version + 1, numPartitions=1), Provenance())
     return table
 
 

@@ -15,7 +15,7 @@ from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.platform.arrays import pack_vectors
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
 from training.distributed.launch import Workers
-from training.licensing.levelling import level_of
+from training.licensing.drift_correction import level_of
 from training.licensing.models.deephit import SpellLikelihood
 from training.licensing.spells import at_landmarks
 from training.licensing.worker import TrainingTask
@@ -130,11 +130,11 @@ def test_interval_rates_add_up_and_the_last_goes_on():
 
 @pytest.mark.parametrize(("name", "workers"), [("deephit", 1), ("boosted", 2)])
 def test_the_true_probabilities_are_recovered_at_every_age(spark, workspace, table, name, workers):
-    fitting, folder = fitting_on(table, "train.max_epochs=15"), workspace.root / name
-    files = (fitting.train.files, fitting.validation.files)
-    task = TrainingTask(fitting.settings, SHAPE, *files, {name: folder})
+    context, folder = fitting_on(table, "train.max_epochs=15"), workspace.root / name
+    files = (context.train.files, context.validation.files)
+    task = TrainingTask(context.settings, SHAPE, *files, {name: folder})
     task.run(Workers(workspace, "horovod", workers), lambda: table.read(spark))
-    model = FittedModel.load(folder).to(fitting.device)
+    model = FittedModel.load(folder).to(context.device)
     fresh, appetite = feature_rows(3000, "test", 5), np.random.default_rng(6).normal(size=3000)
     for age in AGES[: len(AGE_BANDS) - 2]:
         inputs = Inputs.from_arrow(fresh, SHAPE, history_at(appetite, np.array([age]))[:, 0].copy())

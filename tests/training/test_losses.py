@@ -8,7 +8,7 @@ from sksurv.linear_model.coxph import BreslowEstimator, CoxPHOptimizer
 
 from patent_spark.licensing.models.networks import encode, layers
 from tests.support import labels, survival_samples
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.licensing.models.cure import CureLikelihood
 from training.licensing.models.dnn import Classification
 from training.licensing.objectives import CoxObjective
@@ -19,7 +19,7 @@ TIES = st.sampled_from(["breslow", "efron"])
 
 @pytest.mark.parametrize("scores", [[0.0, 1.0], [1.0, 0.0]])
 def test_tied_events_in_either_order(scores):
-    fit = partial_likelihood(np.array(scores), labels([1, 1], [0, 0]), Team(), days=1)
+    fit = partial_likelihood(np.array(scores), labels([1, 1], [0, 0]), ProcessGroup(), days=1)
     assert fit.loss == pytest.approx(1.6265, abs=1e-4)
 
 
@@ -27,7 +27,7 @@ def test_tied_events_in_either_order(scores):
 def test_partial_likelihood_matches_scikit_survival(sample, ties):
     event, duration, risk = sample
     oracle = CoxPHOptimizer(risk[:, None], event, duration.astype(float), np.zeros(1), ties)
-    fit = partial_likelihood(risk, labels(event, duration), Team(), 40, ties)
+    fit = partial_likelihood(risk, labels(event, duration), ProcessGroup(), 40, ties)
     assert fit.loss == pytest.approx(oracle.nlog_likelihood(np.ones(1)) * len(risk))
 
 
@@ -36,9 +36,9 @@ def test_gradient_matches_finite_differences(sample, ties):
     event, duration, risk = sample
     rows = labels(event, duration, weight=np.where(event, 1, 3.5))
     numeric = approx_fprime(
-        risk, lambda r: partial_likelihood(r, rows, Team(), 40, ties).loss, 1e-7
+        risk, lambda r: partial_likelihood(r, rows, ProcessGroup(), 40, ties).loss, 1e-7
     )
-    assert partial_likelihood(risk, rows, Team(), 40, ties).gradient == pytest.approx(
+    assert partial_likelihood(risk, rows, ProcessGroup(), 40, ties).gradient == pytest.approx(
         numeric, abs=1e-4
     )
 
@@ -47,16 +47,16 @@ def test_gradient_matches_finite_differences(sample, ties):
 def test_a_weight_stands_for_copies_and_a_shift_changes_nothing(sample, shift):
     event, duration, risk = sample
     copies = np.where(event, 1, 3)
-    weighted = partial_likelihood(risk + shift, labels(event, duration, copies), Team(), 40)
+    weighted = partial_likelihood(risk + shift, labels(event, duration, copies), ProcessGroup(), 40)
     copied = labels(event.repeat(copies), duration.repeat(copies))
     assert weighted.loss == pytest.approx(
-        partial_likelihood(risk.repeat(copies), copied, Team(), 40).loss
+        partial_likelihood(risk.repeat(copies), copied, ProcessGroup(), 40).loss
     )
 
 
 def test_a_batch_with_no_event_has_a_zero_loss_that_is_still_attached():
     outputs = torch.ones(3, 1, requires_grad=True)
-    loss, events = CoxObjective(Team(), 10)(outputs, labels([0, 0, 0], [1, 2, 3]))
+    loss, events = CoxObjective(ProcessGroup(), 10)(outputs, labels([0, 0, 0], [1, 2, 3]))
     loss.backward()
     assert (loss.item(), events, outputs.grad.abs().sum().item()) == (0, 0, 0)
 

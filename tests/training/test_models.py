@@ -16,7 +16,7 @@ from tests.support import SHAPE, feature_rows, fitting_on, write_features
 from training.licensing import batch_cache
 from training.licensing.loop import Schedule
 from training.licensing.models import cox
-from training.licensing.optimiser import TeamAdam
+from training.licensing.optimiser import DistributedAdam
 from training.licensing.worker import fit_model
 
 MODELS = ["cox", "dnn", "deepsurv", "cure"]
@@ -126,10 +126,12 @@ def test_the_schedule_is_a_warm_up_and_then_torchs_plateau_rule():
 
 @pytest.mark.parametrize("sparse", [False, True])
 def test_the_optimiser_is_adam_with_clipping(table, sparse):
-    fitting = fitting_on(table, "network.dropout=0")
-    ours = fitting.new_tower(heads=1)
+    context = fitting_on(table, "network.dropout=0")
+    ours = context.new_tower(heads=1)
     plain = copy.deepcopy(ours)
-    optimiser = TeamAdam(ours, ours.assignees if sparse else None, fitting.team, 0.01)
+    optimiser = DistributedAdam(
+        ours, ours.assignees if sparse else None, context.process_group, 0.01
+    )
     adam = torch.optim.Adam(plain.parameters(), lr=0.01, weight_decay=0.01)
     inputs = Inputs.from_arrow(TRAIN[:200], SHAPE)  # touches every assignee
     for _ in range(5):

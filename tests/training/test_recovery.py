@@ -7,15 +7,16 @@ import torch
 
 from patent_spark.errors import one_line
 from patent_spark.licensing.findings import conclusion
+from patent_spark.platform.provenance import Provenance
 from patent_spark.settings import load_settings
 from patent_spark.settings.sections import EvaluateSettings
 from tests.support import feature_rows, fitting_on, write_features
 from training.licensing.cohort import Cohort
+from training.licensing.context import TrainingContext
 from training.licensing.evaluation import evaluate
-from training.licensing.fitting import Fitting
-from training.licensing.retraining.contest import decide
-from training.licensing.retraining.drift import stability_index
 from training.licensing.worker import fit_model
+from training.lifecycle.retraining.contest import decide
+from training.lifecycle.retraining.drift import stability_index
 
 
 @pytest.mark.parametrize(("name", "cut_at"), [("cure", ("cure", 3)), ("dnn", ("dnn_3y", 2))])
@@ -26,13 +27,13 @@ def test_training_resumes_to_the_very_same_weights(tmp_path, name, cut_at):
     plain = fitting_on(table, "train.max_epochs=5", "checkpoint.seconds=0")
     unbroken = fit_model(plain, name)
 
-    class Interrupted(Fitting):
+    class Interrupted(TrainingContext):
         def note(self, part, step, **metrics):
             if (part, step) == cut_at:
                 raise KeyboardInterrupt
             super().note(part, step, **metrics)
 
-    given = (plain.settings, plain.shape, plain.team, plain.train, plain.validation)
+    given = (plain.settings, plain.shape, plain.process_group, plain.train, plain.validation)
     with pytest.raises(KeyboardInterrupt):
         fit_model(Interrupted(*given, checkpoints=tmp_path), name)
     rerun = replace(plain, checkpoints=tmp_path, history=[])
@@ -40,7 +41,7 @@ def test_training_resumes_to_the_very_same_weights(tmp_path, name, cut_at):
     object.__setattr__(
         rerun,
         "note",
-        lambda *at, **metrics: (trained.append(at), Fitting.note(rerun, *at, **metrics)),
+        lambda *at, **metrics: (trained.append(at), TrainingContext.note(rerun, *at, **metrics)),
     )
     resumed = fit_model(rerun, name)
 
@@ -115,7 +116,9 @@ def test_a_reader_during_a_write_sees_a_whole_version(spark, workspace):
     table, seen = workspace.table("scores"), set()
 
     def write(version):
-        table.overwrite(spark.range(0, 50_000, numPartitions=6).selectExpr(f"{version} AS v"), {})
+        table.overwrite(
+            spark.range(0, 50_000, numPartitions=6).selectExpr(f"{version} AS v"), Provenance()
+        )
 
     write(0)
     with ThreadPoolExecutor(1) as pool:

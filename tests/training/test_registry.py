@@ -16,9 +16,9 @@ from mlflow.utils._unity_catalog_oss_utils import parse_model_name
 from patent_spark.licensing.study import model_name
 from patent_spark.settings import load_settings
 from tests.support import command
-from training import registry
 from training.licensing.registry import SIGNATURE
-from training.tracking import tracking
+from training.lifecycle import registry
+from training.lifecycle.tracking import tracking
 
 
 class UnityCatalog(BaseHTTPRequestHandler):
@@ -105,7 +105,7 @@ def test_versions_are_registered_found_and_promoted_in_unity_catalog(
             tags = registry.table_tags({"patents": f"id@{number}"})
             version = registry.add_version(tracker, name, str(source), run, tags, "")
             registry.set_tag(tracker, version, "reasons", "A long reason. " * 100)
-            registry.crown(tracker, version)
+            registry.set_champion(tracker, version)
 
         champion = registry.champion_version(tracker, name)
         assert (champion.name, champion.version) == ("ml.patents.patent-spark-sale", "2")

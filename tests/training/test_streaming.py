@@ -6,17 +6,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import SHAPE, feature_rows, write_features
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.licensing.data import Split
 from training.streaming import plan
-from training.streaming.plan import Ring, Span, SplitFiles, split_files
+from training.streaming.plan import CyclicRowGroups, Span, SplitFiles, split_files
 
 
 def seat(rank, size):
     """Reading needs a rank and a size, and no collective."""
-    team = Team()
-    team.rank, team.size = rank, size
-    return team
+    process_group = ProcessGroup()
+    process_group.rank, process_group.size = rank, size
+    return process_group
 
 
 def first_numbers(batches):
@@ -46,7 +46,9 @@ def test_only_the_live_rows_of_the_pinned_version_are_read(tmp_path):
     table.open().delete("shuffle_key >= 60")
     table.open().update({"follow_up_days": "9999"}, predicate="shuffle_key < 10")
 
-    first, _, last = (Split(split_files(table, v, "train"), SHAPE, Team()) for v in range(3))
+    first, _, last = (
+        Split(split_files(table, v, "train"), SHAPE, ProcessGroup()) for v in range(3)
+    )
     assert sorted(first_numbers(first.chunks())) == expected_numbers(rows)
     assert sorted(first_numbers(last.chunks())) == expected_numbers(rows[:60])
     assert (last.labels.follow_up_days == 9999).sum() == 10
@@ -55,7 +57,7 @@ def test_only_the_live_rows_of_the_pinned_version_are_read(tmp_path):
 def test_each_epoch_has_every_event_and_a_new_reweighted_sample(tmp_path, monkeypatch):
     monkeypatch.setattr(plan, "CHUNK_ROWS", 1500)
     rows = feature_rows(13_000, "train", rate=0.02)
-    split = Split(split_files(write_features(tmp_path, rows), 0, "train"), SHAPE, Team())
+    split = Split(split_files(write_features(tmp_path, rows), 0, "train"), SHAPE, ProcessGroup())
     censored_seen = []
     for batches in map(list, split.epochs(range(2), 2.0, 256, 0)):
         event = np.concatenate([batch.labels.event for batch in batches])
@@ -73,7 +75,9 @@ def test_each_epoch_has_every_event_and_a_new_reweighted_sample(tmp_path, monkey
 )
 def test_any_layout_is_dealt_out_exactly(event_groups, censored_groups, workers, epoch):
     def ring(path, sizes):
-        return Ring(tuple(Span(path, index, 0, size) for index, size in enumerate(sizes)))
+        return CyclicRowGroups(
+            tuple(Span(path, index, 0, size) for index, size in enumerate(sizes))
+        )
 
     files = SplitFiles(ring("events", event_groups), ring("censored", censored_groups))
     plans = [files.chunks(sum(censored_groups), epoch, rank, workers, 0) for rank in range(workers)]

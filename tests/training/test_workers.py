@@ -12,10 +12,10 @@ from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.settings.sections import TrainSettings
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
 from training.distributed.launch import Workers
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.distributed.xgboost_tasks import Boosting, train_trees
 from training.licensing.objectives import CoxObjective
-from training.licensing.optimiser import TeamAdam
+from training.licensing.optimiser import DistributedAdam
 from training.licensing.worker import fit_model
 
 
@@ -25,27 +25,29 @@ def make_work(path, driver_pid):
     held_out = feature_rows(600, "validation", 1)
     table = write_features(path, feature_rows(2500, "train"), held_out)  # one row group a file
 
-    def work(team):
+    def work(process_group):
         inputs = Inputs.from_arrow(fresh, SHAPE)
-        results = {"team": (type(team).__name__, team.size)}
+        results = {"group": (type(process_group).__name__, process_group.size)}
         for name in ("cox", "dnn", "deepsurv", "cure"):
-            fitting = fitting_on(table, "train.max_epochs=6", "cox.penalty=1", team=team)
-            results[name] = fit_model(fitting, name).predict(inputs)["p_3y"]
-        results["validation_days"] = np.sort(fitting.validation.labels.duration_days)
+            context = fitting_on(
+                table, "train.max_epochs=6", "cox.penalty=1", process_group=process_group
+            )
+            results[name] = fit_model(context, name).predict(inputs)["p_3y"]
+        results["validation_days"] = np.sort(context.validation.labels.duration_days)
 
         # With two workers, the second has no event in the first step and no row in the second.
-        fitting = fitting_on(table, "network.dropout=0", team=team)
-        network = fitting.new_tower(heads=1)
-        optimiser = TeamAdam(network, network.assignees, team, 0)
+        context = fitting_on(table, "network.dropout=0", process_group=process_group)
+        network = context.new_tower(heads=1)
+        optimiser = DistributedAdam(network, network.assignees, process_group, 0)
         for cut in (3, 6):
-            own = [(0, 6)] if team.size == 1 else [(0, cut), (cut, 6)]
-            start, stop = own[team.rank]
+            own = [(0, 6)] if process_group.size == 1 else [(0, cut), (cut, 6)]
+            start, stop = own[process_group.rank]
             rows = type(one_event)(*(column[start:stop] for column in one_event))
-            loss = CoxObjective(team, 10)(network(inputs.rows(start, stop)), rows)
+            loss = CoxObjective(process_group, 10)(network(inputs.rows(start, stop)), rows)
             optimiser.step(*loss, 0.01, None)
         with torch.no_grad():
             risk = network(inputs)
-            results["risks_by_rank"] = team.gather((risk - risk.mean()).T).numpy()
+            results["risks_by_rank"] = process_group.gather((risk - risk.mean()).T).numpy()
 
         family = [psutil.Process(driver_pid), *psutil.Process(driver_pid).children(recursive=True)]
         sockets = [s for p in family if "python" in p.name() for s in p.net_connections("tcp")]
@@ -56,14 +58,14 @@ def make_work(path, driver_pid):
 
 
 @pytest.mark.parametrize(
-    ("backend", "carrier"), [("horovod", "HorovodTeam"), ("torch", "TorchTeam")]
+    ("backend", "carrier"), [("horovod", "HorovodGroup"), ("torch", "TorchGroup")]
 )
 def test_two_workers_fit_the_same_models_as_one(spark, workspace, tmp_path, backend, carrier):
     work, held_out = make_work(tmp_path / "features", psutil.Process().pid)
-    one = work(Team())
+    one = work(ProcessGroup())
     two = Workers(workspace, backend, count=2).run(work)
 
-    assert two["team"] == (carrier, 2)
+    assert two["group"] == (carrier, 2)
     assert two["validation_days"].tolist() == sorted(held_out["duration_days"].to_pylist())
     assert two["cox"] == pytest.approx(one["cox"], abs=1e-4)
     for name in ("dnn", "deepsurv", "cure"):
@@ -83,7 +85,7 @@ def test_more_workers_than_slots_is_an_error(spark, workspace):
 
 def test_local_mode_trains_in_the_driver_however_large_the_data(spark, workspace):
     workers = Workers.of(workspace, TrainSettings(), training_patents=10**7)
-    assert workers.run(lambda team: psutil.Process().pid) == psutil.Process().pid
+    assert workers.run(lambda process_group: psutil.Process().pid) == psutil.Process().pid
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")

@@ -15,7 +15,7 @@ import torch
 
 from patent_spark.errors import UserError
 from patent_spark.platform.spark import is_local, loopback_interface
-from training.distributed.team import WAIT_SECONDS, Team
+from training.distributed.process_group import WAIT_SECONDS, ProcessGroup
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -31,7 +31,7 @@ RANK_ENVIRONMENT = {
 }
 
 
-class HorovodTeam(Team):
+class HorovodGroup(ProcessGroup):
     """Horovod's collectives over Gloo."""
 
     in_driver = False
@@ -76,7 +76,11 @@ def check_usable(spark: "SparkSession | None") -> None:
 
 
 def launch(
-    spark: "SparkSession", work: Callable[[Team], T], workers: int, log: TextIO, output: TextIO
+    spark: "SparkSession",
+    work: Callable[[ProcessGroup], T],
+    workers: int,
+    log: TextIO,
+    output: TextIO,
 ) -> T:
     """What `work` returned on rank 0. Ranks print to `output`; their errors go to `log`."""
     import horovod.spark
@@ -94,7 +98,7 @@ def launch(
             sockets = SimpleNamespace(**vars(socket) | {"socket": _socket_with_keepalive})
             _replace(stack, "horovod.runner.common.util.network", "socket", sockets)
         results: list[T] = horovod.spark.run(
-            lambda: work(HorovodTeam()),
+            lambda: work(HorovodGroup()),
             num_proc=workers,
             use_gloo=True,
             nics=_driver_interfaces(spark) or None,

@@ -18,7 +18,7 @@ from patent_spark.platform.console import is_submitted, progress, step
 from patent_spark.platform.spark import is_local, usable_cores
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import TrainSettings
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.distributed.workers import require_slots, worker_count
 
 T = TypeVar("T")
@@ -42,11 +42,11 @@ class Workers:
             _backend(settings.backend).check_usable(spark)
         return cls(workspace, settings.backend, count)
 
-    def run(self, work: Callable[[Team], T]) -> T:
+    def run(self, work: Callable[[ProcessGroup], T]) -> T:
         """Call `work` on every worker, and return rank 0's result."""
         spark = self.workspace.spark
         if self.count == 1 and is_local(spark):
-            return work(Team())
+            return work(ProcessGroup())
         threads = max(1, usable_cores() // self.count) if is_local(spark) else None
         rank = partial(_on_rank, work, threads)
         title = f"Training on {self.count} worker{'s' if self.count > 1 else ''}"
@@ -82,11 +82,11 @@ def check_backend(workspace: Workspace, settings: TrainSettings) -> None:
         _backend(settings.backend).check_usable(None)
 
 
-def report(team: Team, message: str) -> None:
+def report(process_group: ProcessGroup, message: str) -> None:
     """Show a line of progress in the driver's terminal, once."""
-    if team.in_driver:
+    if process_group.in_driver:
         progress(message)
-    elif team.rank == 0:
+    elif process_group.rank == 0:
         print(f"{PROGRESS_MARK}{message}", flush=True)
 
 
@@ -94,11 +94,13 @@ def _backend(name: str) -> ModuleType:
     return importlib.import_module(f"training.distributed.{name}_backend")
 
 
-def _on_rank(work: Callable[[Team], T], threads: int | None, team: Team) -> T | UserError:
+def _on_rank(
+    work: Callable[[ProcessGroup], T], threads: int | None, process_group: ProcessGroup
+) -> T | UserError:
     if threads:
         torch.set_num_threads(threads)
     try:
-        return work(team)
+        return work(process_group)
     except UserError as error:  # raised by every rank alike, from values that they share
         return error
 

@@ -12,7 +12,7 @@ import torch.distributed as dist
 
 from patent_spark.errors import UserError
 from patent_spark.platform.spark import loopback_interface
-from training.distributed.team import WAIT_SECONDS, Team
+from training.distributed.process_group import WAIT_SECONDS, ProcessGroup
 from training.distributed.workers import allocates_dynamically
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class TorchTeam(Team):
+class TorchGroup(ProcessGroup):
     """torch's collectives over Gloo."""
 
     in_driver = False
@@ -47,7 +47,7 @@ def check_usable(spark: "SparkSession | None") -> None:
 
 def launch(
     spark: "SparkSession",
-    work: Callable[[Team], T],
+    work: Callable[[ProcessGroup], T],
     workers: int,
     log: TextIO,
     output: TextIO,
@@ -61,7 +61,7 @@ def launch(
     def rank() -> T:
         if interface:
             os.environ["GLOO_SOCKET_IFNAME"] = interface
-        return work(TorchTeam())
+        return work(TorchGroup())
 
     with redirect_stdout(output), redirect_stderr(log):
         distributor = TorchDistributor(workers, local_mode=False, use_gpu=use_gpu)

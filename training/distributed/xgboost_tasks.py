@@ -19,7 +19,7 @@ from pyspark.sql import DataFrame
 from xgboost import collective
 from xgboost.tracker import RabitTracker
 
-from training.distributed.team import WAIT_SECONDS
+from training.distributed.process_group import WAIT_SECONDS
 
 ROWS = "features array<float>, label float, weight float, margin float, held_out boolean"
 

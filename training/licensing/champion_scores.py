@@ -4,7 +4,7 @@ from typing import Any
 
 from patent_spark.answers.building.stage import write_answers
 from patent_spark.licensing.labels.summary import LabelsProvenance, current_labels
-from patent_spark.licensing.scores_provenance import ScoresProvenance
+from patent_spark.licensing.scoring.provenance import ScoresProvenance
 from patent_spark.licensing.study import model_name
 from patent_spark.platform.provenance import is_done, pin
 from patent_spark.platform.stages import SCORES
@@ -31,7 +31,7 @@ def score_with(workspace: Workspace, settings: Settings, version: Any) -> Scores
         simulated=labels.simulated or version.tags["data"] == "simulated",
     )
     if not is_done(workspace, "scores", provenance):
-        from patent_spark.licensing.scores import write_scores
+        from patent_spark.licensing.scoring.stage import write_scores
 
         write_scores(workspace, settings, bundle, provenance)
     write_answers(workspace, settings, bundle)

@@ -9,23 +9,23 @@ from torch import nn
 
 from patent_spark.platform.files import write_bytes
 from training.distributed.launch import report
-from training.licensing.fitting import Fitting
-from training.licensing.optimiser import TeamAdam
+from training.licensing.context import TrainingContext
+from training.licensing.optimiser import DistributedAdam
 
 
 class Checkpoint:
     """One file a part, in a folder of the study: other data, settings or code never find it."""
 
     def __init__(
-        self, fitting: Fitting, part: str, modules: nn.Module, optimiser: TeamAdam
+        self, context: TrainingContext, part: str, modules: nn.Module, optimiser: DistributedAdam
     ) -> None:
-        self._fitting, self._part, self._modules, self._optimiser = (
-            fitting,
+        self._context, self._part, self._modules, self._optimiser = (
+            context,
             part,
             modules,
             optimiser,
         )
-        self._path = fitting.checkpoints / f"{part}.safetensors" if fitting.checkpoints else None
+        self._path = context.checkpoints / f"{part}.safetensors" if context.checkpoints else None
         self._started = self._saved = time.monotonic()
         self.best: dict[str, torch.Tensor] = {}
 
@@ -41,8 +41,8 @@ class Checkpoint:
         self._optimiser.restore(groups["optimiser"])
         self.best = groups["best"]
         history = json.loads(groups["history"]["json"].numpy().tobytes())
-        self._fitting.history.extend(history)
-        report(self._fitting.team, f"    {self._part}: going on from epoch {len(history)}")
+        self._context.history.extend(history)
+        report(self._context.process_group, f"    {self._part}: going on from epoch {len(history)}")
         return [entry["validation_loss"] for entry in history]
 
     def keep_as_best(self) -> None:
@@ -51,10 +51,14 @@ class Checkpoint:
     def save_if_due(self, last: bool) -> None:
         """After `checkpoint.seconds`; and after the last epoch of a part that took that long."""
         waited = time.monotonic() - (self._started if last else self._saved)
-        fitting = self._fitting
-        if self._path is None or fitting.team.rank or waited < fitting.settings.checkpoint.seconds:
+        context = self._context
+        if (
+            self._path is None
+            or context.process_group.rank
+            or waited < context.settings.checkpoint.seconds
+        ):
             return
-        history = json.dumps([entry for entry in fitting.history if entry["part"] == self._part])
+        history = json.dumps([entry for entry in context.history if entry["part"] == self._part])
         groups = {
             "weights": self._modules.state_dict(),
             "optimiser": self._optimiser.state(),

@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 from patent_spark.licensing.features.featuriser import owner_key
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.study import Study
-from patent_spark.platform.arrays import look_up, whole
+from patent_spark.platform.arrays import combine_chunks, look_up
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
 
@@ -64,7 +64,7 @@ def read_cohort(features: DataFrame) -> Cohort:
 
     def owner_ids(table: pa.Table) -> np.ndarray:
         return look_up(
-            whole(table["owner"]),
+            combine_chunks(table["owner"]),
             lambda name: ids.setdefault(owner_key(name), len(ids)),
         )
 

@@ -15,7 +15,7 @@ from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.models.fitted import network_outputs
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.licensing.models.networks import Network
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.streaming.petastorm_reader import read_chunks
 from training.streaming.plan import Chunk, SplitFiles, even_parts
 
@@ -66,7 +66,7 @@ class Split:
 
     files: SplitFiles
     shape: InputShape
-    team: Team
+    process_group: ProcessGroup
     reading: Reading = AS_STORED
 
     def sample_size(self, censored_per_event: float | None) -> int:
@@ -108,16 +108,18 @@ class Split:
         """The labels of all workers' rows, in the order of `outputs`."""
         parts = read_chunks(self._plan(len(self.files.censored)), LABELS, partial(labels_of, 1.0))
         own = np.concatenate([np.column_stack(labels[:3]) for labels in parts])
-        event, duration, follow_up = self.team.gather_array(own).T
+        event, duration, follow_up = self.process_group.gather_array(own).T
         return Labels(event.astype(bool), duration, follow_up, np.ones(len(event)))
 
     def outputs(self, networks: list[Network]) -> np.ndarray:
         """The networks' outputs for all workers' rows: a few numbers a patent."""
         own = [network_outputs(networks, chunk.inputs) for chunk in self.chunks()]
-        return self.team.gather_array(np.concatenate(own))
+        return self.process_group.gather_array(np.concatenate(own))
 
     def _plan(self, sample: int, epoch: int = 0, seed: int | None = None) -> list[Chunk]:
-        return self.files.chunks(sample, epoch, self.team.rank, self.team.size, seed)
+        return self.files.chunks(
+            sample, epoch, self.process_group.rank, self.process_group.size, seed
+        )
 
     def _read(
         self, chunks: list[Chunk], sample: int, device: torch.device = CPU

@@ -14,7 +14,7 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.cohort import read_cohort, read_predictions, studied_features
 from training.licensing.evaluation import evaluate
-from training.tracking import Tracker, tracking
+from training.lifecycle.tracking import Tracker, tracking
 
 FORMAT_VERSION = 1
 
@@ -60,7 +60,7 @@ def _write_predictions(workspace: Workspace, settings: Settings, study: Study) -
     if is_done(workspace, "predictions", provenance):
         return
     from patent_spark.licensing.history.stage import current_history
-    from patent_spark.licensing.scoring import predict_from_origin
+    from patent_spark.licensing.scoring.in_spark import predict_from_origin
 
     features = studied_features(workspace, study)
     folders = {name: model_folder(workspace, study.provenance, name) for name in study.models}

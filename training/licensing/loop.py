@@ -17,10 +17,10 @@ from patent_spark.licensing.models.networks import Tower
 from patent_spark.platform.hardware import has_fast_bfloat16
 from patent_spark.settings import Settings
 from training.licensing.checkpoint import Checkpoint
+from training.licensing.context import TrainingContext
 from training.licensing.data import Batch, joined_labels
-from training.licensing.fitting import Fitting
 from training.licensing.objectives import Objective
-from training.licensing.optimiser import TeamAdam
+from training.licensing.optimiser import DistributedAdam
 
 Trainable = Tower | CompetingHazards
 STEPS_PER_EPOCH = 100  # what the default batch size aims at
@@ -54,7 +54,7 @@ CONSTANT = Schedule()
 
 
 def train_network(
-    fitting: Fitting,
+    context: TrainingContext,
     part: str,
     network: Trainable,
     objective: Objective,
@@ -62,32 +62,34 @@ def train_network(
     stop_on: Objective | None = None,
 ) -> None:
     """Train until the validation loss stops falling, and leave the best weights in place."""
-    settings = fitting.settings.train
-    modules = nn.ModuleList([network, objective]).to(fitting.device)
+    settings = context.settings.train
+    modules = nn.ModuleList([network, objective]).to(context.device)
     table = network.assignees if settings.sparse_updates else None
-    optimiser = TeamAdam(modules, table, fitting.team, weight_decay(fitting.settings))
-    checkpoint = Checkpoint(fitting, part, modules, optimiser)
+    optimiser = DistributedAdam(
+        modules, table, context.process_group, weight_decay(context.settings)
+    )
+    checkpoint = Checkpoint(context, part, modules, optimiser)
     losses = checkpoint.resume()
     remaining = (
         range(0) if _stops(losses, settings.patience) else range(len(losses), settings.max_epochs)
     )
-    epochs = fitting.train.epochs(
-        remaining, settings.censored_per_event, batch_size(fitting), settings.seed, fitting.device
+    epochs = context.train.epochs(
+        remaining, settings.censored_per_event, batch_size(context), settings.seed, context.device
     )
     with closing(epochs):
         for epoch, batches in zip(remaining, epochs, strict=False):
-            seeds = np.random.SeedSequence([settings.seed, epoch, fitting.team.rank])
+            seeds = np.random.SeedSequence([settings.seed, epoch, context.process_group.rank])
             torch.manual_seed(int(seeds.generate_state(1)[0]))
             rate = settings.learning_rate * schedule.rate_factor(losses)
             modules.train()
-            metrics = _train_epoch(fitting, network, objective, optimiser, batches, rate, schedule)
-            losses.append(validation_loss(fitting, network, stop_on or objective))
+            metrics = _train_epoch(context, network, objective, optimiser, batches, rate, schedule)
+            losses.append(validation_loss(context, network, stop_on or objective))
             if not math.isfinite(metrics["train_loss"] + losses[-1]):
                 raise UserError(
                     f"The loss of {part} is not finite in epoch {epoch + 1}, so no model was kept. "
                     f"Lower train.learning_rate (now {settings.learning_rate})."
                 )
-            fitting.note(part, epoch + 1, validation_loss=losses[-1], **metrics)
+            context.note(part, epoch + 1, validation_loss=losses[-1], **metrics)
             if np.argmin(losses) == epoch:
                 checkpoint.keep_as_best()
             stops = _stops(losses, settings.patience)
@@ -110,47 +112,47 @@ def weight_decay(settings: Settings) -> float:
     return 2e-3 if len(settings.network.encoder + settings.network.head) <= 2 else 1e-4
 
 
-def batch_size(fitting: Fitting) -> int:
+def batch_size(context: TrainingContext) -> int:
     """Rows a step, over all workers. It depends on the data alone, never on the worker count."""
-    settings, train = fitting.settings.train, fitting.train
+    settings, train = context.settings.train, context.train
     rows = len(train.files.events) + train.sample_size(settings.censored_per_event)
     return settings.batch_size or int(np.clip(rows // STEPS_PER_EPOCH, *BATCH_SIZES))
 
 
-def validation_loss(fitting: Fitting, network: Trainable, objective: Objective) -> float:
+def validation_loss(context: TrainingContext, network: Trainable, objective: Objective) -> float:
     """The objective on all validation events and always the same sample of the other rows."""
-    ratio = fitting.settings.train.censored_per_event
+    ratio = context.settings.train.censored_per_event
     outputs, labels = [], []
-    for chunk in fitting.validation.chunks(ratio and ratio * VALIDATION_SAMPLE_FACTOR):
-        with _precision(fitting, network):
+    for chunk in context.validation.chunks(ratio and ratio * VALIDATION_SAMPLE_FACTOR):
+        with _precision(context, network):
             outputs.append(network_outputs([network], chunk.inputs))
         labels.append(chunk.labels)
     with torch.no_grad():
-        values = torch.from_numpy(np.concatenate(outputs)).float().to(fitting.device)
+        values = torch.from_numpy(np.concatenate(outputs)).float().to(context.device)
         loss, count = objective.eval()(values, joined_labels(labels))
-    total, total_count = fitting.team.sum_array([float(loss), count])
+    total, total_count = context.process_group.sum_array([float(loss), count])
     return float(total / (total_count or 1))
 
 
-def _precision(fitting: Fitting, network: Trainable) -> torch.autocast:
+def _precision(context: TrainingContext, network: Trainable) -> torch.autocast:
     low = (
-        fitting.settings.train.precision == "auto"
-        and has_fast_bfloat16(fitting.device)
+        context.settings.train.precision == "auto"
+        and has_fast_bfloat16(context.device)
         and sum(p.numel() for p in network.encoder.parameters()) >= MIN_BFLOAT16_WEIGHTS
     )
-    return torch.autocast(fitting.device.type, torch.bfloat16, enabled=low)
+    return torch.autocast(context.device.type, torch.bfloat16, enabled=low)
 
 
 def _train_epoch(
-    fitting: Fitting,
+    context: TrainingContext,
     network: Trainable,
     objective: Objective,
-    optimiser: TeamAdam,
+    optimiser: DistributedAdam,
     batches: Iterator[Batch],
     learning_rate: float,
     schedule: Schedule,
 ) -> dict[str, float]:
-    totals, rows, working, precision = np.zeros(2), 0, 0.0, _precision(fitting, network)
+    totals, rows, working, precision = np.zeros(2), 0, 0.0, _precision(context, network)
     started = time.perf_counter()
     for inputs, labels in batches:
         received = time.perf_counter()
@@ -163,6 +165,6 @@ def _train_epoch(
     seconds = time.perf_counter() - started
     return {
         "train_loss": float(totals[0] / (totals[1] or 1)),
-        "rows_per_second": round(rows * fitting.team.size / seconds),
+        "rows_per_second": round(rows * context.process_group.size / seconds),
         "waiting_share": round(1 - working / seconds, 3),
     }

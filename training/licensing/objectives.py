@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.licensing.data import Labels
 from training.licensing.risk_sets import partial_likelihood
 
@@ -24,15 +24,18 @@ class Objective(nn.Module):
 class CoxObjective(Objective):
     """The negative log partial likelihood an event, with risk sets that span all workers."""
 
-    def __init__(self, team: Team, days: int) -> None:
+    def __init__(self, process_group: ProcessGroup, days: int) -> None:
         super().__init__()
-        self._team, self._days = team, days
+        self._process_group, self._days = process_group, days
 
     def forward(self, outputs: torch.Tensor, labels: Labels) -> tuple[torch.Tensor, float]:
         log_risk = outputs[:, 0]
         values = log_risk.detach().double().cpu().numpy()
-        likelihood = partial_likelihood(values, labels, self._team, self._days)
+        likelihood = partial_likelihood(values, labels, self._process_group, self._days)
         gradient = torch.from_numpy(likelihood.gradient).to(log_risk)
         # Zero in value, but it carries the exact gradient, and keeps event-free batches attached.
         carrier = (log_risk - log_risk.detach()) @ gradient
-        return carrier + likelihood.loss / self._team.size, likelihood.events / self._team.size
+        return (
+            carrier + likelihood.loss / self._process_group.size,
+            likelihood.events / self._process_group.size,
+        )

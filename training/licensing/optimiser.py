@@ -4,16 +4,20 @@ import torch
 from torch import nn
 from torch.optim.adam import adam
 
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 
 
-class TeamAdam:
+class DistributedAdam:
     """Keeps the dense weights in one flat tensor. Only touched rows of `table` are updated."""
 
     def __init__(
-        self, modules: nn.Module, table: nn.EmbeddingBag | None, team: Team, weight_decay: float
+        self,
+        modules: nn.Module,
+        table: nn.EmbeddingBag | None,
+        process_group: ProcessGroup,
+        weight_decay: float,
     ) -> None:
-        self._team, self._decay, self._steps = team, weight_decay, 0
+        self._process_group, self._decay, self._steps = process_group, weight_decay, 0
         self._tables = [] if table is None else [table.weight]
         self._dense = [p for p in modules.parameters() if table is None or p is not table.weight]
         self._flat = torch.cat([p.detach().ravel() for p in self._dense])
@@ -32,7 +36,7 @@ class TeamAdam:
         dense = (gradient.ravel() for gradient in own[: len(self._dense)])
         totals = torch.stack([loss.detach(), loss.new_tensor(count)])
         rows, of_rows = self._shared_rows(own[-1]) if self._tables else (None, totals[:0])
-        message = self._team.sum_(torch.cat([*dense, totals, of_rows.ravel()]))
+        message = self._process_group.sum_(torch.cat([*dense, totals, of_rows.ravel()]))
         gradient, totals, of_rows = message.tensor_split([len(self._flat), len(self._flat) + 2])
         total_loss, total_count = totals.tolist()
 
@@ -70,7 +74,7 @@ class TeamAdam:
     def _shared_rows(self, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """The distinct rows that any worker touched, and this worker's gradient for each."""
         ids, values = gradient._indices()[0], gradient._values()
-        rows = self._team.gather(ids).unique()
+        rows = self._process_group.gather(ids).unique()
         own = values.new_zeros(len(rows), values.shape[1])
         return rows, own.index_add_(0, torch.searchsorted(rows, ids), values)
 

@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from collections import defaultdict
 from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
@@ -19,16 +18,14 @@ from patent_spark.platform.files import is_finished, new_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import PATENTS
 from patent_spark.settings import Settings
-from training.registry import (
+from training.lifecycle.registry import (
     TRANSFORMER_REQUIREMENTS,
     add_version,
     log_model,
-    own_versions,
     table_tags,
-    tables_of,
     version_of_run,
 )
-from training.tracking import Tracker, tracking
+from training.lifecycle.tracking import Tracker, tracking
 
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "torch", "xxhash")
 
@@ -70,18 +67,6 @@ def register(workspace: Workspace, settings: Settings, tracker: Tracker, study: 
     source = _log_model(workspace, tracker, study, run_id, about)
     meaning = "The probability of a recorded event within 1, 3 and 5 years."
     return add_version(tracker, name, source, run_id, about, meaning)
-
-
-def versions_trained_on(tracker: Tracker, workspace: Workspace) -> defaultdict[str, set[int]]:
-    """For each table, the versions that some registered model of this workspace names."""
-    pinned = defaultdict(set)
-    for version in own_versions(tracker):
-        for table, identity in tables_of(version).items():
-            table_id, _, number = identity.partition("@")
-            commit = workspace.table(table).last_commit()
-            if commit and commit.table_id == table_id:
-                pinned[table].add(int(number))
-    return pinned
 
 
 def workspace_bundle(workspace: Workspace, model_version: Any) -> Path:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.licensing.data import Labels
 
 MAX_LOG_RISK = 300.0  # a line search may overshoot; float64 overflows at 709
@@ -28,7 +28,11 @@ class PartialLikelihood:
 
 
 def partial_likelihood(
-    log_risk: np.ndarray, labels: Labels, team: Team, days: int, ties: str = "breslow"
+    log_risk: np.ndarray,
+    labels: Labels,
+    process_group: ProcessGroup,
+    days: int,
+    ties: str = "breslow",
 ) -> PartialLikelihood:
     """For `log_risk` (rows,), where a higher value means an earlier event and durations < `days`.
 
@@ -39,7 +43,7 @@ def partial_likelihood(
     own = [np.bincount(day, risk, days), np.bincount(day[event], minlength=days)]
     if ties == "efron":
         own.append(np.bincount(day[event], risk[event], days))
-    sums = team.sum_array(np.concatenate([*own, [log_risk[event].sum()]]))
+    sums = process_group.sum_array(np.concatenate([*own, [log_risk[event].sum()]]))
     leaving, counts, *tied_risk = sums[:-1].reshape(len(own), days)
 
     event_days = np.repeat(np.arange(days), counts.astype(int))  # one entry an event

@@ -16,11 +16,11 @@ from patent_spark.licensing.models.curves import Intervals
 from patent_spark.licensing.models.fitted import FittedModel, Level, network_outputs
 from patent_spark.licensing.models.hazards import INTERVALS, HistoryNetwork
 from patent_spark.licensing.models.inputs import Inputs
-from patent_spark.platform.arrays import unpack_vectors, whole
-from training.distributed.team import Team
+from patent_spark.platform.arrays import combine_chunks, unpack_vectors
+from training.distributed.process_group import ProcessGroup
+from training.licensing.context import TrainingContext
 from training.licensing.data import ROWS, Batch, Labels, Reading
-from training.licensing.fitting import Fitting
-from training.licensing.levelling import level_of
+from training.licensing.drift_correction import level_of
 
 EDGES = np.array([0, *HORIZONS.values()])
 SAMPLE_RATIO = 8  # censored patents an event, for the scales and the baseline
@@ -43,7 +43,12 @@ class Spells(NamedTuple):
 
 def at_landmarks(rows: pa.Table, shape: InputShape, labels: Labels) -> Batch:
     """Each patent once for each age at which it was at risk. The event ends its rivals' spells."""
-    days = whole(rows["landmark_days"]).flatten().to_numpy().reshape(-1, len(AGE_BANDS), 1 + RIVALS)
+    days = (
+        combine_chunks(rows["landmark_days"])
+        .flatten()
+        .to_numpy()
+        .reshape(-1, len(AGE_BANDS), 1 + RIVALS)
+    )
     patent, band = np.nonzero(days[:, :, 0] >= 0)
     age, duration = days[patent, band, :1], labels.duration_days[patent, None]
     rivals = days[patent, band, 1:]
@@ -70,34 +75,34 @@ def at_origin(rows: pa.Table, shape: InputShape, labels: Labels) -> Batch:
 AT_LANDMARKS, AT_ORIGIN = Reading(WITH_HISTORY, at_landmarks), Reading(WITH_HISTORY, at_origin)
 
 
-def fit_scales(fitting: Fitting, network: HistoryNetwork) -> None:
+def fit_scales(context: TrainingContext, network: HistoryNetwork) -> None:
     """From the same sample of the training patents, however many workers there are."""
-    alone = replace(fitting.train, team=Team(), reading=AT_LANDMARKS)
+    alone = replace(context.train, process_group=ProcessGroup(), reading=AT_LANDMARKS)
     with closing(alone.chunks(SAMPLE_RATIO)) as chunks:
         network.fit_scales(next(chunks).inputs.history.numpy())
 
 
-def calibrated(fitting: Fitting, network: HistoryNetwork) -> FittedModel:
+def calibrated(context: TrainingContext, network: HistoryNetwork) -> FittedModel:
     """The model of a trained network, with a level for each day and a baseline to match."""
-    model = FittedModel(fitting.shape, [network], Intervals.between_horizons())
-    if fitting.origin_sample:
-        model = replace(model, level=level_of(model, fitting.origin_sample.inputs(fitting.shape)))
-    fit_baseline(fitting, network, model.level)
+    model = FittedModel(context.shape, [network], Intervals.between_horizons())
+    if context.origin_sample:
+        model = replace(model, level=level_of(model, context.origin_sample.inputs(context.shape)))
+    fit_baseline(context, network, model.level)
     return model
 
 
-def fit_baseline(fitting: Fitting, network: HistoryNetwork, level: Level) -> None:
+def fit_baseline(context: TrainingContext, network: HistoryNetwork, level: Level) -> None:
     """Shift each age and interval until the network expects the events that were seen there."""
-    end = fitting.origin_sample.training_end if fitting.origin_sample else 0
+    end = context.origin_sample.training_end if context.origin_sample else 0
     sums = np.zeros((2, len(AGE_BANDS), INTERVALS))
-    for inputs, spells in fitting.read_as(AT_LANDMARKS).train.chunks(SAMPLE_RATIO):
+    for inputs, spells in context.read_as(AT_LANDMARKS).train.chunks(SAMPLE_RATIO):
         shift = level.on(end - spells.days_to_end)[:, None]
         rates = np.exp(network_outputs([network], inputs) + shift)
         for total, cells in zip(
             sums, (spells.events[:, 0], spells.years[:, 0] * rates), strict=True
         ):
             np.add.at(total, spells.band, cells * spells.weight[:, None])
-    seen, expected = fitting.team.sum_array(sums)
+    seen, expected = context.process_group.sum_array(sums)
     ratios = np.zeros_like(seen)
     for band, interval in np.ndindex(ratios.shape):
         if interval or band:

@@ -18,7 +18,7 @@ from patent_spark.platform.storage import remove_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.models import looks_back
-from training.tracking import Tracker, tracking
+from training.lifecycle.tracking import Tracker, tracking
 
 if TYPE_CHECKING:
     from training.licensing.origin_sample import OriginSample

@@ -21,9 +21,9 @@ from patent_spark.platform.hardware import at_most_threads
 from patent_spark.platform.storage import remove_folder
 from patent_spark.settings import Settings
 from training.distributed.launch import Workers
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
+from training.licensing.context import TrainingContext
 from training.licensing.data import Split
-from training.licensing.fitting import Fitting
 from training.licensing.loop import batch_size
 from training.licensing.models import fits_on_spark, model_module
 from training.licensing.origin_sample import OriginSample
@@ -58,75 +58,86 @@ class TrainingTask:
         """Called in the driver. Only it can start Spark tasks, so such a step needs a relaunch."""
         unfinished = workers.run(self._fit_or_start)
         for name, model in unfinished.items():
-            fitting = replace(self._fitting(Team()), features=features, history=model.history)
+            context = replace(
+                self._context(ProcessGroup()), features=features, history=model.history
+            )
             started = time.perf_counter()
             with workers.reserved():
-                model_module(name).fit_on_spark(fitting, model.network, workers.count)
+                model_module(name).fit_on_spark(context, model.network, workers.count)
             model.seconds += time.perf_counter() - started
         if unfinished:
             workers.run(partial(self._finish, unfinished))
 
-    def _fit_or_start(self, team: Team) -> dict[str, Unfinished]:
-        shared, unfinished = self._fitting(team), {}
+    def _fit_or_start(self, process_group: ProcessGroup) -> dict[str, Unfinished]:
+        shared, unfinished = self._context(process_group), {}
         for name in sorted(self.folders, key=fits_on_spark):
-            fitting = replace(shared, checkpoints=self._checkpoints(name), history=[])
+            context = replace(shared, checkpoints=self._checkpoints(name), history=[])
             started = time.perf_counter()
             if fits_on_spark(name):
-                with _useful_threads(fitting):
-                    network = model_module(name).start(fitting)
+                with _useful_threads(context):
+                    network = model_module(name).start(context)
                 seconds = time.perf_counter() - started
-                unfinished[name] = Unfinished(network, fitting.history, seconds)
+                unfinished[name] = Unfinished(network, context.history, seconds)
             else:
-                self._save(name, fitting, fit_model(fitting, name), started)
+                self._save(name, context, fit_model(context, name), started)
         return unfinished
 
-    def _finish(self, unfinished: dict[str, Unfinished], team: Team) -> None:
+    def _finish(self, unfinished: dict[str, Unfinished], process_group: ProcessGroup) -> None:
         for name, model in unfinished.items():
-            fitting = replace(self._fitting(team), history=model.history)
+            context = replace(self._context(process_group), history=model.history)
             started = time.perf_counter() - model.seconds
-            with _useful_threads(fitting):
-                fitted = model_module(name).finish(fitting, model.network)
-            self._save(name, fitting, fitted, started)
+            with _useful_threads(context):
+                fitted = model_module(name).finish(context, model.network)
+            self._save(name, context, fitted, started)
 
-    def _save(self, name: str, fitting: Fitting, model: FittedModel, started: float) -> None:
+    def _save(
+        self, name: str, context: TrainingContext, model: FittedModel, started: float
+    ) -> None:
         summary = {
-            "validation_c_index": _validation_c_index(fitting, model),
+            "validation_c_index": _validation_c_index(context, model),
             "looks_back": int(model.looks_back),
             "train_seconds": round(time.perf_counter() - started, 1),
-            "workers": fitting.team.size,
-            "history": fitting.history,
+            "workers": context.process_group.size,
+            "history": context.history,
         }
-        if fitting.team.rank == 0:
+        if context.process_group.rank == 0:
             with new_folder(self.folders[name]) as folder:
                 model.to(torch.device("cpu")).save(folder)
                 write_json(folder / "training.json", summary)
             remove_folder(self._checkpoints(name))
 
-    def _fitting(self, team: Team) -> Fitting:
-        train, validation = (Split(f, self.shape, team) for f in (self.train, self.validation))
-        return Fitting(
-            self.settings, self.shape, team, train, validation, origin_sample=self.origin_sample
+    def _context(self, process_group: ProcessGroup) -> TrainingContext:
+        train, validation = (
+            Split(f, self.shape, process_group) for f in (self.train, self.validation)
+        )
+        return TrainingContext(
+            self.settings,
+            self.shape,
+            process_group,
+            train,
+            validation,
+            origin_sample=self.origin_sample,
         )
 
     def _checkpoints(self, name: str) -> Path:
         return self.folders[name].with_name(f"{name}-checkpoints")
 
 
-def fit_model(fitting: Fitting, name: str) -> FittedModel:
+def fit_model(context: TrainingContext, name: str) -> FittedModel:
     """Fit one model that needs no Spark tasks of its own."""
-    with _useful_threads(fitting):
-        model: FittedModel = model_module(name).fit(fitting)
+    with _useful_threads(context):
+        model: FittedModel = model_module(name).fit(context)
     return model
 
 
-def _useful_threads(fitting: Fitting) -> AbstractContextManager[None]:
+def _useful_threads(context: TrainingContext) -> AbstractContextManager[None]:
     """As many threads as a step can keep busy."""
-    work = batch_size(fitting) * fitting.shape.text * fitting.settings.network.encoder[0]
-    return at_most_threads(work // fitting.team.size // PRODUCTS_PER_THREAD)
+    work = batch_size(context) * context.shape.text * context.settings.network.encoder[0]
+    return at_most_threads(work // context.process_group.size // PRODUCTS_PER_THREAD)
 
 
-def _validation_c_index(fitting: Fitting, model: FittedModel) -> float | None:
-    validation = (fitting.read_as(AT_ORIGIN) if model.looks_back else fitting).validation
-    labels, outputs = fitting.validation.labels, validation.outputs(model.networks)
+def _validation_c_index(context: TrainingContext, model: FittedModel) -> float | None:
+    validation = (context.read_as(AT_ORIGIN) if model.looks_back else context).validation
+    labels, outputs = context.validation.labels, validation.outputs(model.networks)
     hazard = -model.curve.log_survival(outputs, np.full(len(outputs), HORIZONS["3y"]))
     return concordance_index(labels.event, labels.duration_days, np.log(hazard + 1e-300))

@@ -8,7 +8,7 @@ import numpy as np
 
 from patent_spark.errors import UserError
 from patent_spark.patentability.word_age import as_days
-from patent_spark.platform.arrays import day_number, whole
+from patent_spark.platform.arrays import combine_chunks, day_number
 from patent_spark.platform.tables import Table
 from patent_spark.records.parties import NO_PARTY, party_keys
 from patent_spark.settings.patentability import PatentabilitySettings
@@ -53,7 +53,7 @@ def plan_cohort(features: Table, version: int, settings: PatentabilitySettings) 
             f"both a label and their text as filed, and training needs {needed} of each. Their "
             "features were written. Add a source of outcomes: HUPD, PatEx, J-PlatPat or your own."
         )
-    parties = party_keys(whole(rows["applicant"]))
+    parties = party_keys(combine_chunks(rows["applicant"]))
     named = parties != NO_PARTY
     applicants = np.unique(np.where(named, parties, -np.arange(len(rows))), return_inverse=True)[1]
 

@@ -16,15 +16,15 @@ from patent_spark.patentability.catalogue import BEST, MODELS
 from patent_spark.platform.files import write_json
 from patent_spark.platform.provenance import Provenance
 from patent_spark.records.schemas import APPLICATIONS
-from training.registry import (
+from training.lifecycle.registry import (
     TRANSFORMER_REQUIREMENTS,
     add_version,
-    crown,
     log_model,
+    set_champion,
     table_tags,
     version_of_run,
 )
-from training.tracking import Tracker
+from training.lifecycle.tracking import Tracker
 
 REQUIREMENTS = (
     "mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", "xxhash", "spacy", "ja-ginza",
@@ -55,7 +55,7 @@ def register_study(
             if model not in sources:
                 sources[model] = _log(tracker, run_id, folder, about)
             version = add_version(tracker, name, sources[model], run_id, about, MEANING)
-        crown(tracker, version)
+        set_champion(tracker, version)
         versions[name] = int(version.version)
     tracker.client.set_terminated(run_id)
     return run_id, versions

@@ -42,8 +42,8 @@ def _register_and_score(
     workspace: Workspace, settings: Settings, features: Commit, wanted: Provenance, folder: Path
 ) -> None:
     # Imported only now: MLflow takes seconds, which a run with nothing to do should not.
+    from training.lifecycle.tracking import tracking
     from training.patentability.registry import register_study
-    from training.tracking import tracking
 
     local, described = local_copy(folder), Provenance.of(features)
     metrics = json.loads((local / METRICS_FILE).read_text())

@@ -24,7 +24,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Ring:
+class CyclicRowGroups:
     """The rows of one partition, in their stored order, the first following the last."""
 
     groups: tuple[Span, ...]
@@ -63,8 +63,8 @@ class Chunk:
 class SplitFiles:
     """Where the rows of one split are."""
 
-    events: Ring
-    censored: Ring
+    events: CyclicRowGroups
+    censored: CyclicRowGroups
 
     def chunks(
         self, censored_rows: int, epoch: int, rank: int, workers: int, seed: int | None
@@ -103,7 +103,7 @@ def split_files(table: Table, version: int, split: str) -> SplitFiles:
     files = table.files(version)
     files.sort(key=lambda file: (file["min.shuffle_key"], file["path"]))
 
-    def ring(event: bool) -> Ring:
+    def ring(event: bool) -> CyclicRowGroups:
         groups = []
         for file in files:
             if (file["partition.split"], file["partition.event"]) == (split, event):
@@ -112,6 +112,6 @@ def split_files(table: Table, version: int, split: str) -> SplitFiles:
                     footer = opened.metadata
                 sizes = (footer.row_group(index).num_rows for index in range(footer.num_row_groups))
                 groups += [Span(path, index, 0, size) for index, size in enumerate(sizes) if size]
-        return Ring(tuple(groups))
+        return CyclicRowGroups(tuple(groups))
 
     return SplitFiles(ring(True), ring(False))

@@ -20,14 +20,14 @@ from patent_spark.licensing.features.featuriser import Featuriser
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.labels.events import keys_by_number, with_is_event
-from patent_spark.platform.arrays import day_numbers, positions_in, whole
+from patent_spark.platform.arrays import combine_chunks, day_numbers, positions_in
 from patent_spark.platform.console import step
 from patent_spark.platform.mapped import load_arrays, save_arrays, save_batches
 from patent_spark.platform.ragged import Ragged
 from patent_spark.platform.scratch import Scratch
 from patent_spark.platform.shelf import new_shelf
 from patent_spark.platform.workspace import Workspace
-from patent_spark.records.arrays import flags
+from patent_spark.records.arrays import to_mask
 from patent_spark.records.schemas import NUMBERS
 from patent_spark.settings.sections import LabelSettings
 
@@ -73,7 +73,8 @@ class Cataloguer:
             )
             write_listing(
                 self._folder,
-                keys,
+                self._register,
+                as_of,
                 parties,
                 had_event,
                 self._history,
@@ -93,7 +94,7 @@ class Cataloguer:
                 {
                     "register/keys": batch["key"].to_numpy(),
                     "register/granted": day_numbers(batch["grant_date"]),
-                    "listing/titles": whole(batch["title"]),
+                    "listing/titles": combine_chunks(batch["title"]),
                 }
                 for batch in self._scratch.stream(in_order)
             ),
@@ -120,8 +121,8 @@ class Cataloguer:
         batches = (
             {
                 "keys": batch["key"].to_numpy(),
-                "names": whole(batch["name"]),
-                "may_license": flags(batch["may_license"]),
+                "names": combine_chunks(batch["name"]),
+                "may_license": to_mask(batch["may_license"]),
             }
             for batch in self._scratch.stream(parties.orderBy("key"))
         )
@@ -135,10 +136,10 @@ class Cataloguer:
             {
                 "patent": self._register.named_by("patent_id", batch["patent_id"]),
                 "party": positions_in(parties.keys, batch["party"].fill_null(-1).to_numpy()),
-                "kind": whole(batch["kind"]),
-                "is_event": flags(batch["is_event"]),
+                "kind": combine_chunks(batch["kind"]),
+                "is_event": to_mask(batch["is_event"]),
                 "executed_on": day_numbers(batch["executed_on"]),
-                "record_id": whole(batch["record_id"]),
+                "record_id": combine_chunks(batch["record_id"]),
             }
             for batch in self._scratch.stream(deals.orderBy(*OLDEST_FIRST, "party"))
         )

@@ -8,9 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from patent_spark.answers.catalogue import STATUSES, Listing, Parties
+from patent_spark.answers.register import Register
 from patent_spark.answers.word_index import write_word_index
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
+from patent_spark.licensing.term import expiry_dates
 from patent_spark.platform.arrays import first_items, list_items, look_up, positions_in
 from patent_spark.platform.mapped import load_arrays, save_arrays, save_batches
 from patent_spark.platform.ragged import Ragged
@@ -23,7 +25,8 @@ Batches = Iterable[tuple[np.ndarray, pa.Table]]  # some patents, and a row for e
 
 def write_listing(
     folder: Path,
-    keys: np.ndarray,
+    register: Register,
+    as_of: str,
     parties: Parties,
     had_event: np.ndarray,
     history: Path,
@@ -32,16 +35,20 @@ def write_listing(
 ) -> None:
     """Complete the `Listing` in a catalogue's `folder`, which already has its titles."""
     # Each part is saved and let go before the next, so that the driver holds only one.
-    _write_faces(folder, faces, parties, len(keys))
+    expired = _write_faces(folder, faces, parties, register) <= np.datetime64(as_of)
     _write_owners(folder / "listing", History.load(history), parties)
-    _write_scores(folder / "listing", scores, keys, had_event)
+    _write_scores(folder / "listing", scores, register.keys, had_event, expired)
     _write_lookups(folder, load_arrays(Listing, folder / "listing"), parties)
 
 
-def _write_faces(folder: Path, faces: Batches, parties: Parties, count: int) -> None:
-    """Each patent's subclass and assignees."""
+def _write_faces(folder: Path, faces: Batches, parties: Parties, register: Register) -> np.ndarray:
+    """Write each patent's subclass and assignees, and return the end of its term."""
+    count = len(register.keys)
+    expiry = np.full(count, "NaT", "datetime64[D]")
     subclass, ids, pairs = np.zeros(count, np.int32), {"": 0}, [np.zeros((2, 0), np.int32)]
     for patents, rows in faces:
+        granted = register.granted[patents].astype("datetime64[D]")
+        expiry[patents] = expiry_dates(np.asarray(rows["filing_date"], "datetime64[D]"), granted)
         names = pc.fill_null(pc.utf8_slice_codeunits(first_items(rows["cpc"]), 0, 4), "")
         subclass[patents] = look_up(names, lambda name: ids.setdefault(name, len(ids)))
         of, assignees = list_items(rows["assignees"])
@@ -54,6 +61,7 @@ def _write_faces(folder: Path, faces: Batches, parties: Parties, count: int) -> 
     subclasses, places = np.unique(list(ids), return_inverse=True)
     columns = {"subclasses": subclasses, "subclass": places.astype(np.int32)[subclass]}
     save_batches([columns | {"first_owner": first_owner}], folder / "listing")
+    return expiry
 
 
 def _write_owners(folder: Path, history: History, parties: Parties) -> None:
@@ -66,11 +74,15 @@ def _write_owners(folder: Path, history: History, parties: Parties) -> None:
     np.save(folder / "owner.npy", owner)
 
 
-def _write_scores(folder: Path, scores: Batches, keys: np.ndarray, had_event: np.ndarray) -> None:
+def _write_scores(
+    folder: Path, scores: Batches, keys: np.ndarray, had_event: np.ndarray, expired: np.ndarray
+) -> None:
     chances = np.full((len(keys), len(PROBABILITY_COLUMNS)), np.nan)
     for patents, rows in scores:
         chances[patents] = np.column_stack([rows[name] for name in PROBABILITY_COLUMNS])
     scored = ~np.isnan(chances[:, 1])
+    # In the order of STATUSES. The last is left for a patent that is newer than restored scores.
+    conditions = [scored, keys >= SERIES_SIZE, had_event, expired]
     cases = np.arange(len(STATUSES), dtype=np.int8)
     subclass, count = (
         np.load(folder / "subclass.npy")[scored],
@@ -79,7 +91,7 @@ def _write_scores(folder: Path, scores: Batches, keys: np.ndarray, had_event: np
     patents = np.bincount(subclass, minlength=count)
     sums = [np.bincount(subclass, column[scored], count) for column in chances.T]
     columns = {
-        "status": np.select([scored, keys >= SERIES_SIZE, had_event], list(cases[:-1]), cases[-1]),
+        "status": np.select(conditions, list(cases[:-1]), cases[-1]),
         "chances": chances,
         "ascending": np.sort(chances[scored, 1]),
         "best_first": np.argsort(-chances[:, 1], kind="stable").astype(np.int32),

@@ -11,7 +11,7 @@ from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
 from patent_spark.answers.catalogue import SHELVES, Catalogue
-from patent_spark.answers.market import Market
+from patent_spark.answers.market import CandidateFinder
 from patent_spark.platform.files import local_copy
 from patent_spark.platform.provenance import Provenance
 from patent_spark.platform.scratch import scratch_space
@@ -64,7 +64,7 @@ def _answer(
     folder: Path, schema: pa.Schema, places: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     catalogue = Catalogue(local_copy(folder, leave_out=NOT_NEEDED), {}, shelves=["vectors"])
-    market = Market(catalogue)
+    market = CandidateFinder(catalogue)
     for batch in places:
         patents = catalogue.listing.best_first[batch["id"].to_numpy()]
         numbers = patents_of_keys(catalogue.register.keys[patents])[0]

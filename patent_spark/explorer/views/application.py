@@ -17,7 +17,7 @@ from patent_spark.records.claims import Claim, claim_tree
 @view("/applications/{number:path}", "application.html", replies.Application)
 async def application(request: Request, number: Text) -> Reply:
     """An application by its number in any spelling, with its scores, features and claim tree."""
-    applications = site_of(request).holdings.require_applications()
+    applications = site_of(request).loaded.require_applications()
     return await asyncio.to_thread(_described, applications, number)
 
 

@@ -29,7 +29,7 @@ class Pasted(Fields):
 async def draft_limits(request: Request) -> Reply:
     """The most characters in each part of a draft, and the most megabytes in all."""
     return {
-        "simulated": site_of(request).holdings.simulated,
+        "simulated": site_of(request).loaded.simulated,
         "limits": CHARACTERS | {"ipc": MAX_TEXT, "applicant": MAX_TEXT, "mb": MAX_DRAFT_MB},
         "licensing": None,
         "patentability": None,

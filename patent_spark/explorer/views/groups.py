@@ -52,11 +52,11 @@ class Sets(Fields):
 @view("/groups", "groups.html", replies.Groups)
 async def groups(request: Request, sets: Annotated[Sets, Query()]) -> Reply:
     """The mean scores of two sets, with intervals and histograms. An empty choice is everything."""
-    holdings = site_of(request).holdings
-    only_applications = holdings.applications and not holdings.answers
+    loaded = site_of(request).loaded
+    only_applications = loaded.applications and not loaded.answers
     if sets.score == "patentability" or (sets.score is None and only_applications):
-        return await asyncio.to_thread(_of_applications, holdings.require_applications(), sets)
-    return await asyncio.to_thread(_of_patents, holdings.require_answers(), sets)
+        return await asyncio.to_thread(_of_applications, loaded.require_applications(), sets)
+    return await asyncio.to_thread(_of_patents, loaded.require_answers(), sets)
 
 
 def _of_patents(answers: Answers, sets: Sets) -> Reply:

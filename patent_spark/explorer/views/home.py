@@ -10,7 +10,7 @@ from fastapi import Request
 from patent_spark.answers import Answers
 from patent_spark.explorer import replies
 from patent_spark.explorer.applications import Applications
-from patent_spark.explorer.holdings import Holdings
+from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.parts import licensing, owner_rows
 from patent_spark.explorer.rendering import Reply
 from patent_spark.explorer.routing import site_of, view
@@ -26,18 +26,19 @@ EXAMPLES = 5
 @view("/", "home.html", replies.Home)
 async def home(request: Request) -> Reply:
     """The tables with their sizes and dates, and each model's quality in sentences."""
-    return await asyncio.to_thread(_overview, site_of(request).holdings)
+    return await asyncio.to_thread(_overview, site_of(request).loaded)
 
 
-def _overview(holdings: Holdings) -> Reply:
-    workspace, answers, applications = holdings.workspace, holdings.answers, holdings.applications
+def _overview(loaded: LoadedScores) -> Reply:
+    workspace, answers, applications = loaded.workspace, loaded.answers, loaded.applications
+    workspace = answers.workspace if answers else workspace
     tables = {}
     for name in TABLES:
         if (table := workspace.table(name)).exists() and (rows := table.row_count()):
             written = next(iter(table.open().history(1)))["timestamp"] / 1000
             tables[name] = {"rows": rows, "written_on": datetime.fromtimestamp(written, UTC).date()}
     return {
-        "simulated": holdings.simulated or any(_is_simulated(workspace, name) for name in tables),
+        "simulated": loaded.simulated or any(_is_simulated(workspace, name) for name in tables),
         "tables": tables,
         "licensing": answers and _licensing(answers),
         "patentability": applications and _patentability(workspace, applications),

@@ -32,14 +32,14 @@ class Filters(Fields):
 @view("/firms", "parties.html", replies.Parties)
 async def firms(request: Request, filters: Annotated[Filters, Query()]) -> Reply:
     """Each law firm's grant ratio against the ratio that its applications' scores predict."""
-    applications = site_of(request).holdings.require_applications()
+    applications = site_of(request).loaded.require_applications()
     return await asyncio.to_thread(_parties, applications, "firm", filters)
 
 
 @view("/examiners", "parties.html", replies.Parties)
 async def examiners(request: Request, filters: Annotated[Filters, Query()]) -> Reply:
     """Each examiner's grant ratio against the ratio that their applications' scores predict."""
-    applications = site_of(request).holdings.require_applications()
+    applications = site_of(request).loaded.require_applications()
     return await asyncio.to_thread(_parties, applications, "examiner", filters)
 
 

@@ -13,7 +13,7 @@ from patent_spark.explorer.routing import site_of, view
 @view("/patents/{number:path}", "patent.html", replies.Patent)
 async def patent(request: Request, number: Text) -> Reply:
     """A patent by its patent, publication or application number, in any spelling."""
-    answers = site_of(request).holdings.require_answers()
+    answers = site_of(request).loaded.require_answers()
     found = answers.patent(number)
     if found is None:
         raise Problem(

@@ -24,9 +24,9 @@ def _only_match(reply: Reply) -> str | None:
 @view("/search", "search.html", replies.Search, onward=_only_match)
 async def search(request: Request, q: Text = "") -> Reply:
     """Patents and applications by number or title, and owners and applicants by name."""
-    holdings, q = site_of(request).holdings, q.strip()
-    answers, applications = holdings.answers, holdings.applications
-    reply: Reply = {"q": q, "simulated": holdings.simulated, "licensing": None}
+    loaded, q = site_of(request).loaded, q.strip()
+    answers, applications = loaded.answers, loaded.applications
+    reply: Reply = {"q": q, "simulated": loaded.simulated, "licensing": None}
     reply |= {name: [] for name in ("numbered", "owners", "patents", "applicants", "applications")}
     has_digit = any(map(str.isdigit, q))
     if answers and q:

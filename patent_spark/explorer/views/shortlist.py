@@ -65,7 +65,7 @@ def _uploaded(reply: Reply) -> str:
 async def upload_portfolio(request: Request, file: UploadFile) -> Reply:
     """Rank a list of numbers, an export or a sheet of inventions, as CSV, text or Excel."""
     site = site_of(request)
-    site.holdings.require_answers()
+    site.loaded.require_answers()
     key = await site.uploads.add((file.filename or "The file")[:MAX_TEXT], await file.read())
     return await shortlist(request, Filters.model_validate({"upload": key}))
 
@@ -91,7 +91,7 @@ async def download_shortlist(
 
 
 async def _choose(site: Site, filters: Filters) -> tuple[Answers, Upload | None, Chosen]:
-    answers = site.holdings.require_answers()
+    answers = site.loaded.require_answers()
     upload = await site.uploads.get(filters.upload, answers) if filters.upload else None
     for word in answers.lookup.unscanned(filters.words or ""):
         await asyncio.to_thread(answers.lookup.scan, word)

@@ -11,7 +11,13 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from patent_spark.platform.arrays import list_items, look_up, pack_vectors, unpack_vectors, whole
+from patent_spark.platform.arrays import (
+    combine_chunks,
+    list_items,
+    look_up,
+    pack_vectors,
+    unpack_vectors,
+)
 from patent_spark.platform.files import check_format, fingerprint, write_json
 from patent_spark.platform.workspace import Workspace
 
@@ -115,7 +121,7 @@ class Featuriser:
         if not width:
             return np.zeros((len(patents), 0))
         missing = np.full(width, np.nan, np.float16).tobytes()
-        vectors = unpack_vectors(whole(patents["embedding"]).fill_null(missing), width)
+        vectors = unpack_vectors(combine_chunks(patents["embedding"]).fill_null(missing), width)
         return self.text.apply(vectors.astype(np.float32))
 
     def _cpc_id(self, code: str) -> int:

@@ -20,7 +20,7 @@ from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import YEAR_DAYS
 from patent_spark.platform.arrays import day_number, day_numbers, first_items, list_items
 from patent_spark.platform.ragged import spread
-from patent_spark.records.arrays import flags
+from patent_spark.records.arrays import to_mask
 from patent_spark.records.numbers import key_array
 from patent_spark.records.parties import party_keys
 
@@ -91,7 +91,7 @@ def face_facts(patents: pa.RecordBatch | pa.Table) -> np.ndarray:
     columns = (
         pc.list_value_length(patents["inventors"]),
         patents["independent_claim_count"],
-        flags(pc.not_equal(patents["government_interest"], "")),
+        to_mask(pc.not_equal(patents["government_interest"], "")),
         pc.days_between(patents["filing_date"], patents["grant_date"]),
     )
     return np.column_stack([np.asarray(column, np.float32) for column in columns])

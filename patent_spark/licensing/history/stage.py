@@ -7,10 +7,10 @@ from patent_spark.licensing.history.store import History
 from patent_spark.licensing.labels.summary import LabelsProvenance
 from patent_spark.platform.console import step
 from patent_spark.platform.files import is_finished, local_copy, new_folder, write_json
+from patent_spark.platform.leases import remove_all_but
 from patent_spark.platform.provenance import PROVENANCE_FILE, pin
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.stages import HISTORY
-from patent_spark.platform.storage import remove_siblings
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 
@@ -37,7 +37,7 @@ def current_history(workspace: Workspace, settings: Settings) -> Path:
         ):
             write_history(new, scratch, patents, events, conveyances, until)
             write_json(new / PROVENANCE_FILE, provenance.as_json())
-        remove_siblings(folder)
+        remove_all_but(folder.parent, [folder.name])
     return folder
 
 

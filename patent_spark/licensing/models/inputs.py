@@ -9,7 +9,7 @@ import pyarrow as pa
 import torch
 
 from patent_spark.licensing.features.featuriser import InputShape
-from patent_spark.platform.arrays import unpack_vectors, whole
+from patent_spark.platform.arrays import combine_chunks, unpack_vectors
 
 # Arrow's memory is read-only, and nothing here writes to it.
 warnings.filterwarnings("ignore", "The given NumPy array is not writable")
@@ -24,7 +24,7 @@ class Bags:
 
     @classmethod
     def from_arrow(cls, column: pa.Array | pa.ChunkedArray) -> Self:
-        lists = whole(column)
+        lists = combine_chunks(column)
         offsets = lists.offsets.to_numpy().astype(np.int64)
         ids = lists.flatten().to_numpy().astype(np.int64)
         return cls(torch.from_numpy(ids), torch.from_numpy(offsets - offsets[0]))
@@ -58,7 +58,9 @@ class Inputs:
         shape: InputShape,
         history: np.ndarray | None = None,
     ) -> Self:
-        numbers = whole(features["numbers"]).flatten().to_numpy().reshape(-1, shape.numbers)
+        numbers = (
+            combine_chunks(features["numbers"]).flatten().to_numpy().reshape(-1, shape.numbers)
+        )
         return cls(
             torch.from_numpy(numbers),
             torch.from_numpy(unpack_vectors(features["text"], shape.text)),

@@ -1,4 +1,4 @@
-"""One file a model. Its name is an entry of `train.models`, and it has `fit(fitting)`."""
+"""One file a model. Its name is an entry of `train.models`, and it has `fit(context)`."""
 
 import importlib
 import pkgutil
@@ -25,8 +25,8 @@ def model_module(name: str) -> ModuleType:
 def fits_on_spark(name: str) -> bool:
     """In place of `fit`, such a model has three steps.
 
-    `start(fitting)` gives a network on the workers, `fit_on_spark(fitting, network, workers)`
-    improves it through Spark tasks of its own, and `finish(fitting, network)` gives the model on
+    `start(context)` gives a network on the workers, `fit_on_spark(context, network, workers)`
+    improves it through Spark tasks of its own, and `finish(context, network)` gives the model on
     the workers again.
     """
     return getattr(model_module(name), "ON_SPARK", False)
@@ -34,4 +34,4 @@ def fits_on_spark(name: str) -> bool:
 
 def looks_back(name: str) -> bool:
     """Such a model needs the history."""
-    return getattr(model_module(name), "LOOKS_BACK", False)
+    return getattr(model_module(name), "USES_HISTORY", False)

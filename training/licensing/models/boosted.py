@@ -17,8 +17,8 @@ from patent_spark.licensing.models.fitted import FittedModel, Level
 from patent_spark.licensing.models.hazards import BoostedHazards
 from patent_spark.platform.console import step
 from training.distributed.xgboost_tasks import ROWS, Boosting, train_trees
+from training.licensing.context import TrainingContext
 from training.licensing.data import Batch, Labels, Reading, labels_of
-from training.licensing.fitting import Fitting
 from training.licensing.models.cox import fit_on_sample
 from training.licensing.spells import (
     WITH_HISTORY,
@@ -29,28 +29,28 @@ from training.licensing.spells import (
     fit_scales,
 )
 
-ON_SPARK = LOOKS_BACK = True
+ON_SPARK = USES_HISTORY = True
 # Validation patents are all young, so one training patent in so many joins them in stopping.
 HELD_OUT = 6
 PATIENCE_TREES = 20
 
 
-def start(fitting: Fitting) -> BoostedHazards:
+def start(context: TrainingContext) -> BoostedHazards:
     """The linear model, with no trees yet."""
-    network = BoostedHazards(fitting.shape)
-    fit_scales(fitting, network)
+    network = BoostedHazards(context.shape)
+    fit_scales(context, network)
 
     def widened(rows: pa.Table, shape: InputShape, labels: Labels) -> Batch:
         return Batch(network.widened(at_origin(rows, shape, labels).inputs), labels)
 
-    fit_on_sample(fitting.read_as(Reading(WITH_HISTORY, widened)), network.linear, "boosted")
-    fit_baseline(fitting, network, Level())
+    fit_on_sample(context.read_as(Reading(WITH_HISTORY, widened)), network.linear, "boosted")
+    fit_baseline(context, network, Level())
     return network
 
 
-def fit_on_spark(fitting: Fitting, network: BoostedHazards, workers: int) -> None:
+def fit_on_spark(context: TrainingContext, network: BoostedHazards, workers: int) -> None:
     """Add the trees. Poisson regression with years at risk as exposure is their likelihood."""
-    settings = fitting.settings.boosted
+    settings = context.settings.boosted
     parameters = {
         "objective": "count:poisson",
         "max_depth": settings.depth,
@@ -60,26 +60,26 @@ def fit_on_spark(fitting: Fitting, network: BoostedHazards, workers: int) -> Non
         "colsample_bytree": 0.7,
         "max_bin": 64,
         "base_score": 1.0,
-        "random_state": fitting.settings.train.seed,
+        "random_state": context.settings.train.seed,
     }
     boosting = Boosting(parameters, settings.max_trees, PATIENCE_TREES)
     with step("Boosting trees"):
-        trees = train_trees(_cells(fitting, network, workers), workers, boosting)
+        trees = train_trees(_cells(context, network, workers), workers, boosting)
     network.options["trees"] = trees.model
     for index in range(0, len(trees.train_losses), 20):
         train, validation = trees.train_losses[index], trees.held_out_losses[index]
-        fitting.note("boosted", index + 1, train_loss=train, validation_loss=validation)
+        context.note("boosted", index + 1, train_loss=train, validation_loss=validation)
 
 
-def finish(fitting: Fitting, network: BoostedHazards) -> FittedModel:
-    return calibrated(fitting, network)
+def finish(context: TrainingContext, network: BoostedHazards) -> FittedModel:
+    return calibrated(context, network)
 
 
-def _cells(fitting: Fitting, network: BoostedHazards, workers: int) -> DataFrame:
+def _cells(context: TrainingContext, network: BoostedHazards, workers: int) -> DataFrame:
     """A row for each patent, age and interval at risk: all events, and a sample of the rest."""
-    assert fitting.features is not None
-    shape, train = fitting.shape, fitting.train
-    sample = train.sample_size(fitting.settings.train.censored_per_event)
+    assert context.features is not None
+    shape, train = context.shape, context.train
+    sample = train.sample_size(context.settings.train.censored_per_event)
     share = sample / len(train.files.censored) if sample else 1.0
 
     def cells(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
@@ -102,7 +102,7 @@ def _cells(fitting: Fitting, network: BoostedHazards, workers: int) -> DataFrame
                 }
             )
 
-    features = fitting.features()
+    features = context.features()
     sampled = F.col("event") | (F.col("shuffle_key") < share * 2**32)
     held_out = (F.col("split") == "validation") | (F.col("shuffle_key") % HELD_OUT == 0)
     patents = features.where(F.col("split").isin("train", "validation") & sampled)

@@ -11,8 +11,8 @@ from torch.nn.functional import logsigmoid, softplus
 from patent_spark.licensing.models.curves import Cure
 from patent_spark.licensing.models.fitted import FittedModel
 from training.licensing.calibration import matching_shift
+from training.licensing.context import TrainingContext
 from training.licensing.data import Labels
-from training.licensing.fitting import Fitting
 from training.licensing.loop import Schedule, train_network
 from training.licensing.objectives import Objective
 from training.licensing.risk_sets import baseline_knots
@@ -67,30 +67,30 @@ class CureLikelihood(Objective):
         return -total, float(len(times))
 
 
-def fit(fitting: Fitting) -> FittedModel:
-    settings, labels = fitting.settings.cure, fitting.train.labels
-    network = fitting.new_tower(heads=2)
+def fit(context: TrainingContext) -> FittedModel:
+    settings, labels = context.settings.cure, context.train.labels
+    network = context.new_tower(heads=2)
     # Start near the observed rate, or the first epochs would only learn that events are rare.
     nn.init.constant_(
         network.get_parameter("outputs.0.bias"), logit(min(0.5, 3 * labels.event.mean()))
     )
-    likelihood = CureLikelihood(fitting.days, settings.trapezoid_points)
+    likelihood = CureLikelihood(context.days, settings.trapezoid_points)
     schedule = Schedule(
         settings.warmup_epochs,
         settings.plateau_factor,
         settings.plateau_patience,
         settings.clip_norm,
     )
-    train_network(fitting, "cure", network, likelihood, schedule)
+    train_network(context, "cure", network, likelihood, schedule)
     curve = _curve(likelihood.cpu(), labels)
     if settings.calibrate:
-        outputs = fitting.train.outputs([network])
+        outputs = context.train.outputs([network])
 
         def expected_events(shift: float) -> float:
             return -replace(curve, shift=shift).log_survival(outputs, labels.duration_days).sum()
 
         curve = replace(curve, shift=matching_shift(expected_events, labels.event.sum()))
-    return FittedModel(fitting.shape, [network], curve)
+    return FittedModel(context.shape, [network], curve)
 
 
 @torch.no_grad()

@@ -9,12 +9,12 @@ import torch
 
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.hazards import INTERVALS, CompetingHazards
-from training.licensing.fitting import Fitting
+from training.licensing.context import TrainingContext
 from training.licensing.loop import Schedule, train_network
 from training.licensing.objectives import Objective
 from training.licensing.spells import AT_LANDMARKS, SAMPLE_RATIO, Spells, calibrated, fit_scales
 
-LOOKS_BACK = True
+USES_HISTORY = True
 MAX_LOG_RATE = 10.0
 SCHEDULE = Schedule(plateau_factor=0.3, plateau_patience=1)
 
@@ -38,13 +38,13 @@ class SpellLikelihood(Objective):
         return loss, self._events_a_row * len(outputs)
 
 
-def fit(fitting: Fitting) -> FittedModel:
-    settings, landmarks = fitting.settings, fitting.read_as(AT_LANDMARKS)
+def fit(context: TrainingContext) -> FittedModel:
+    settings, landmarks = context.settings, context.read_as(AT_LANDMARKS)
     torch.manual_seed(settings.train.seed)
     network = CompetingHazards(
-        fitting.shape, **settings.network.model_dump(exclude={"assignee_width"})
+        context.shape, **settings.network.model_dump(exclude={"assignee_width"})
     )
-    fit_scales(fitting, network)
+    fit_scales(context, network)
 
     years, events, rows = _totals(landmarks)
     # Start at the observed rates, or the first epochs would only learn that events are rare.
@@ -53,13 +53,13 @@ def fit(fitting: Fitting) -> FittedModel:
     # No rival weighs more in all than the label's own event.
     objective = SpellLikelihood(np.minimum(events[0] / events, 1), events[0] / rows[0])
     train_network(landmarks, "deephit", network, objective, SCHEDULE)
-    return calibrated(fitting, network)
+    return calibrated(context, network)
 
 
-def _totals(fitting: Fitting) -> np.ndarray:
+def _totals(context: TrainingContext) -> np.ndarray:
     """For each risk, the years at risk and the events of all patents, and the sample's rows."""
     own = np.zeros((3, 1))
-    for _, spells in fitting.train.chunks(SAMPLE_RATIO):
+    for _, spells in context.train.chunks(SAMPLE_RATIO):
         sums = [spells.weight @ cells.sum(axis=2) for cells in (spells.years, spells.events)]
         own = own + np.array([*sums, np.full(len(sums[0]), len(spells.weight))])
-    return np.maximum(fitting.team.sum_array(own), 0.5)
+    return np.maximum(context.process_group.sum_array(own), 0.5)

@@ -10,8 +10,8 @@ from patent_spark.licensing.models.curves import Classifiers
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.networks import Network
 from training.licensing.calibration import matching_shift, validation_slope
+from training.licensing.context import TrainingContext
 from training.licensing.data import Labels
-from training.licensing.fitting import Fitting
 from training.licensing.loop import train_network
 from training.licensing.objectives import CoxObjective, Objective
 from training.licensing.risk_sets import breslow_baseline
@@ -48,32 +48,32 @@ class Classification(Objective):
         return loss, float(counted.sum())
 
 
-def fit(fitting: Fitting) -> FittedModel:
-    tasks, calibrate = _tasks(fitting), fitting.settings.dnn.calibrate
+def fit(context: TrainingContext) -> FittedModel:
+    tasks, calibrate = _tasks(context), context.settings.dnn.calibrate
     networks: list[Network] = []
     for name, task in tasks.items():
-        network = fitting.new_tower(heads=1, variant=len(networks))
-        train_network(fitting, f"dnn_{name}", network, task, stop_on=_criterion(fitting, task))
+        network = context.new_tower(heads=1, variant=len(networks))
+        train_network(context, f"dnn_{name}", network, task, stop_on=_criterion(context, task))
         networks.append(network)
-    labels = fitting.train.labels
+    labels = context.train.labels
     slopes, intercepts = [1.0] * len(tasks), [0.0] * len(tasks)
     if calibrate:
-        held_out, logits = fitting.validation.outputs(networks), fitting.train.outputs(networks)
+        held_out, logits = context.validation.outputs(networks), context.train.outputs(networks)
         for index, task in enumerate(tasks.values()):
-            slopes[index] = validation_slope(fitting, held_out[:, index])
+            slopes[index] = validation_slope(context, held_out[:, index])
             intercepts[index] = _intercept(
                 slopes[index] * logits[task.targets(labels)[0], index], task
             )
     horizons = [task.horizon_days for task in tasks.values()]
     baseline = breslow_baseline(np.zeros(len(labels.event)), labels)
     return FittedModel(
-        fitting.shape, networks, Classifiers(*baseline, horizons, slopes, intercepts, calibrate)
+        context.shape, networks, Classifiers(*baseline, horizons, slopes, intercepts, calibrate)
     )
 
 
-def _tasks(fitting: Fitting) -> dict[str, Classification]:
+def _tasks(context: TrainingContext) -> dict[str, Classification]:
     """The horizons that the training patents can teach. The curve fills in any others."""
-    labels, censoring = fitting.train.labels, fitting.settings.dnn.account_for_censoring
+    labels, censoring = context.train.labels, context.settings.dnn.account_for_censoring
     tasks = {name: Classification(days, censoring, labels) for name, days in HORIZONS.items()}
     needed = MIN_POSITIVES if censoring else 1
     if taught := {name: task for name, task in tasks.items() if task.positives >= needed}:
@@ -83,13 +83,13 @@ def _tasks(fitting: Fitting) -> dict[str, Classification]:
     return {f"{best.horizon_days}d": best}
 
 
-def _criterion(fitting: Fitting, task: Classification) -> Objective:
+def _criterion(context: TrainingContext, task: Classification) -> Objective:
     """Validation patents are often too young for a horizon; their order of events still tells."""
-    labels = fitting.validation.labels
+    labels = context.validation.labels
     within = (labels.event & (labels.duration_days <= task.horizon_days)).sum()
     if task.targets(labels)[1].sum() >= max(1, MIN_SHARE_OBSERVED * within):
         return task
-    return CoxObjective(fitting.team, fitting.days)
+    return CoxObjective(context.process_group, context.days)
 
 
 def _intercept(logits: np.ndarray, task: Classification) -> float:

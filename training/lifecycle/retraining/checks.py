@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
-from typing import Any
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -13,6 +12,7 @@ from patent_spark.licensing.labels.events import with_is_event
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from patent_spark.settings.sections import RetrainSettings
+from training.lifecycle.retraining.memory import Processed
 
 YEAR = timedelta(YEAR_DAYS)
 REFERENCE_YEARS = 3
@@ -22,16 +22,15 @@ OPTIONAL_COLUMNS = ("filing_date", "abstract", "cpc", "assignees", "claim_count"
 
 
 def data_problems(
-    workspace: Workspace, settings: Settings, data_end: date, settled: Mapping[str, Any]
+    workspace: Workspace, settings: Settings, data_end: date, accepted: Processed
 ) -> list[str]:
-    """One sentence a problem. `settled` describes the data that was last accepted."""
-    since = date.fromisoformat(settled.get("data_end", str(data_end - YEAR)))
-    since = min(since, data_end - MIN_WINDOW)
+    """One sentence a problem. `accepted` describes the data that was last accepted."""
+    since = min(accepted.data_end or data_end - YEAR, data_end - MIN_WINDOW)
     patents, events = (
         workspace.table(name).read(workspace.spark) for name in ("patents", "events")
     )
     return [
-        *_lost_rows(workspace, settled.get("rows", {}), settings.retrain),
+        *_lost_rows(workspace, accepted.rows, settings.retrain),
         *_stopped_sources(patents, data_end, since, settings.retrain),
         *_collapsed_events(
             with_is_event(events, patents, settings.label), settings, data_end, since

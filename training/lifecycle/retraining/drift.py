@@ -18,20 +18,29 @@ TEXT_VALUES = 16  # the first few: with `lsa` they are the main topics
 
 
 def stability_index(before: np.ndarray, after: np.ndarray, categories: bool = False) -> float:
-    """Over the deciles of `before`, or over the distinct values."""
+    """Over the deciles of `before` or the distinct values, less what chance alone would give."""
     edges = np.union1d(before, after) if categories else np.quantile(before, np.arange(1, 10) / 10)
     counts = [
         np.bincount(np.searchsorted(edges, v), minlength=len(edges) + 1) + 0.5
         for v in (before, after)
     ]
     old, new = (count / count.sum() for count in counts)
-    return round(float(np.sum((new - old) * np.log(new / old))), 4)
+    filled_bins = np.count_nonzero(counts[0] + counts[1] > 1)
+    by_chance = (filled_bins - 1) * (1 / len(before) + 1 / len(after))
+    return round(max(float(np.sum((new - old) * np.log(new / old))) - by_chance, 0.0), 4)
 
 
 def feature_drift(features: Table, shape: InputShape, data_end: date) -> dict[str, float]:
-    """The patents of the last year against the training patents."""
-    conditions = ("split = 'train'", f"grant_date > '{data_end - timedelta(YEAR_DAYS)}'")
-    old, new = (_described(_sample(features, condition), shape) for condition in conditions)
+    """The patents of the last year against the training patents.
+
+    Texts are set against the validation patents: `lsa` was fitted on the training ones, and
+    describes those more fully than any others.
+    """
+    recent = f"grant_date > '{data_end - timedelta(YEAR_DAYS)}'"
+    conditions = ("split = 'train'", "split = 'validation'", recent)
+    old, unfitted, new = (
+        _described(_sample(features, condition), shape) for condition in conditions
+    )
     if not len(new["cpc_section"]):
         return {}
     drift = {
@@ -39,7 +48,7 @@ def feature_drift(features: Table, shape: InputShape, data_end: date) -> dict[st
         for name in old
         if name != "text"
     }
-    columns = zip(old["text"].T, new["text"].T, strict=True)
+    columns = zip(unfitted["text"].T, new["text"].T, strict=True)
     return drift | {"text": max((stability_index(*pair) for pair in columns), default=0.0)}
 
 

@@ -14,10 +14,10 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from patent_spark.errors import UserError, without_secrets
+from patent_spark.platform.mlflow_files import ARTIFACTS, EXPERIMENT, check_store
 from patent_spark.platform.provenance import code_version
 from patent_spark.platform.workspace import Workspace
 
-EXPERIMENT = "patent-spark"
 DATABRICKS, UNITY_CATALOG = "databricks", "databricks-uc"  # how their URIs start
 
 for logger in ("mlflow", "alembic"):
@@ -33,6 +33,7 @@ class Tracker:
 
     def __init__(self, workspace: Workspace) -> None:
         workspace.create()
+        check_store(workspace.root)
         self.workspace = workspace
         # Not MLflow's global setters: they would send every later workspace to this store.
         self.client = mlflow.MlflowClient(workspace.tracking_uri, registry_uri(workspace))
@@ -41,7 +42,7 @@ class Tracker:
         if experiment is None:
             # A server keeps artifacts where it is configured to; a database has no such place.
             served = workspace.tracking_uri.startswith(("http", DATABRICKS))
-            artifacts = None if served else str(workspace.root / "mlartifacts")
+            artifacts = None if served else str(workspace.root / ARTIFACTS)
             self.experiment_id = self.client.create_experiment(name, artifacts)
         else:
             self.experiment_id = experiment.experiment_id

@@ -6,8 +6,8 @@ import torch
 WAIT_SECONDS = 600  # for another rank, which may be busy saving a large model
 
 
-class Team:
-    """A team of one. Backends override `_sum`. It and `_gather` see contiguous CPU tensors."""
+class ProcessGroup:
+    """A group of one. Backends override `_sum`. It and `_gather` see contiguous CPU tensors."""
 
     rank = 0
     size = 1

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from patent_spark.errors import Refused
+from patent_spark.errors import Refused, UserError
 from patent_spark.licensing.features.stage import current_featuriser
 from patent_spark.licensing.labels.summary import current_labels
 from patent_spark.licensing.study import Study
@@ -10,12 +10,12 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.champion_scores import score_with
 from training.licensing.registry import register
-from training.licensing.retraining.checks import data_problems
-from training.licensing.retraining.contest import judge
-from training.licensing.retraining.drift import feature_drift, score_drift
-from training.licensing.retraining.memory import last_settled, settle
-from training.registry import champion_version, crown, set_tag
-from training.tracking import tracking
+from training.lifecycle.registry import champion_version, set_champion, set_tag
+from training.lifecycle.retraining.checks import data_problems
+from training.lifecycle.retraining.contest import judge
+from training.lifecycle.retraining.drift import feature_drift, score_drift
+from training.lifecycle.retraining.memory import Processed, mark_processed
+from training.lifecycle.tracking import tracking
 
 Summary = dict[str, Any]
 
@@ -24,18 +24,18 @@ def check_data(workspace: Workspace, settings: Settings, summary: Summary) -> No
     """Raises `Refused` if the labelled data looks broken."""
     labels = current_labels(workspace, settings).labels
     summary |= {"simulated": labels.simulated, "timeline": labels.as_json()["timeline"]}
-    data_end, settled = labels.timeline.data_end, last_settled(workspace, summary["model"])
-    if settings.retrain.check_data and (
-        problems := data_problems(workspace, settings, data_end, settled)
-    ):
+    data_end, accepted = labels.timeline.data_end, Processed.load(workspace, settings)
+    if not settings.retrain.check_data or accepted.has_accepted(workspace, settings):
+        return
+    if problems := data_problems(workspace, settings, data_end, accepted):
         raise Refused(
             f"{' '.join(problems)} Nothing was trained. Ingest the missing or corrected files, or "
             "if the data is right, run once with --set retrain.check_data=false."
         )
 
 
-def choose_champion(workspace: Workspace, settings: Settings, summary: Summary) -> None:
-    """Register the challenger with the verdict as its tags, and move the alias if it won."""
+def choose_champion(workspace: Workspace, settings: Settings, summary: Summary) -> bool:
+    """Register the challenger with the verdict as its tags. If it won, it becomes the champion."""
     study = Study.current(workspace, settings)
     with tracking(workspace) as tracker:
         champion = champion_version(tracker, summary["model"])
@@ -57,14 +57,14 @@ def choose_champion(workspace: Workspace, settings: Settings, summary: Summary) 
             for key, value in tags.items():
                 set_tag(tracker, challenger, key, value)
             if promoted:
-                crown(tracker, challenger)
+                set_champion(tracker, challenger)
     summary |= {"challenger_version": int(challenger.version), "reasons": reasons}
     if not (promoted or champion):
         raise Refused(
             f"There is no champion, and the first model is not fit to be one. "
             f"{' '.join(reasons)} `patent-spark promote` makes it the champion all the same."
         )
-    summary["outcome"] = "promoted" if promoted else "kept"
+    return promoted
 
 
 def rescore(workspace: Workspace, settings: Settings, summary: Summary) -> None:
@@ -72,11 +72,14 @@ def rescore(workspace: Workspace, settings: Settings, summary: Summary) -> None:
     scores = workspace.table("scores")
     before = scores.last_commit()
     with tracking(workspace) as tracker:
-        scored = score_with(workspace, settings, champion_version(tracker, summary["model"]))
+        champion = champion_version(tracker, summary["model"])
+        if champion is None:
+            raise UserError(f"{summary['model']} has no champion. Run `patent-spark run PATH`.")
+        summary["champion_version"] = int(champion.version)
+        scored = score_with(workspace, settings, champion)
     shape = current_featuriser(workspace, settings).shape
-    summary["champion_version"] = scored.model_version
     summary["drift"] = {
         "features": feature_drift(workspace.table("features"), shape, scored.as_of),
         "scores": score_drift(scores, before.version, scores.open().version()) if before else None,
     }
-    settle(workspace, summary["model"], str(scored.as_of))
+    mark_processed(workspace, settings, champion, scored.as_of)

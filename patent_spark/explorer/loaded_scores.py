@@ -1,28 +1,31 @@
 """The workspace's scores as they are now: opened again whenever a job has replaced them."""
 
-from patent_spark.answers import Answers
+from typing import Any
+
+from patent_spark.answers.api import Answers, shown_events
 from patent_spark.answers.catalogue import latest_catalogue
 from patent_spark.explorer.applications import Applications, applications_state
 from patent_spark.explorer.problems import Problem
 from patent_spark.platform.workspace import Workspace
 
 
-class Holdings:
+class LoadedScores:
     """Either kind is None where the workspace has no such scores."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, event: str | None) -> None:
+        self.workspace, self._event = workspace, event
+        self._catalogues: list[dict[str, Any] | None] = []
         self.answers: Answers | None = None
         self.applications: Applications | None = None
 
     def refresh(self, prepare: bool = False) -> None:
         """With `prepare`, what makes shortlists and searches quick is begun at once."""
-        about = latest_catalogue(self.workspace)
-        if about != (self.answers and self.answers.about):
-            answers = Answers(self.workspace) if about else None
+        shown = shown_events(self.workspace, self._event).values()
+        if (catalogues := list(map(latest_catalogue, shown))) != self._catalogues:
+            answers = Answers(self.workspace, self._event) if catalogues[0] else None
             if answers and prepare:
                 answers.lookup.prepare()
-            self.answers = answers
+            self.answers, self._catalogues = answers, catalogues
         state = applications_state(self.workspace)
         if state != (self.applications and self.applications.state):
             self.applications = Applications(self.workspace, state) if state else None

@@ -18,3 +18,9 @@ class ScoresProvenance(Provenance):
     def latest(cls, workspace: Workspace) -> Self | None:
         commit = workspace.table("scores").last_commit()
         return cls.of(commit) if commit and commit.stamp else None
+
+
+def scores_are_served(workspace: Workspace) -> bool:
+    """Whether `score` has finished: it writes `candidates` last, after the catalogue."""
+    scores, last = (workspace.table(name).last_commit() for name in ("scores", "candidates"))
+    return bool(scores and last and Provenance.of(last).inputs.get("scores") == scores.identity)

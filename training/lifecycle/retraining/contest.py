@@ -11,8 +11,8 @@ from pyspark.sql import functions as F
 from patent_spark.licensing.findings import SIGNIFICANCE, headline_horizon
 from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
-from patent_spark.licensing.scores import features_for
-from patent_spark.licensing.scoring import predict_from_origin
+from patent_spark.licensing.scoring.in_spark import predict_from_origin
+from patent_spark.licensing.scoring.stage import features_for
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import step
 from patent_spark.platform.workspace import Workspace

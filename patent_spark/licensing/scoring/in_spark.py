@@ -15,7 +15,7 @@ from patent_spark.licensing.history.stage import worker_history
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.predictor import Predictor
-from patent_spark.licensing.reasons import REASONS, reasons
+from patent_spark.licensing.scoring.reasons import REASONS, reasons
 from patent_spark.licensing.term import scoring_window
 from patent_spark.platform.arrays import percentiles
 from patent_spark.platform.files import local_copy

@@ -12,8 +12,8 @@ from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.labels.events import with_is_event
 from patent_spark.licensing.labels.summary import FeaturesProvenance
 from patent_spark.licensing.predictor import bundle_description
-from patent_spark.licensing.scores_provenance import ScoresProvenance
-from patent_spark.licensing.scoring import DESCRIBED, predict_from_date
+from patent_spark.licensing.scoring.in_spark import DESCRIBED, predict_from_date
+from patent_spark.licensing.scoring.provenance import ScoresProvenance
 from patent_spark.platform.console import step
 from patent_spark.platform.provenance import pin
 from patent_spark.platform.workspace import Workspace

@@ -38,11 +38,11 @@ def _as_day(value: object) -> object:
 Day = Annotated[date, BeforeValidator(_as_day)]
 
 
-def _listed(value: object) -> object:
+def listed(value: object) -> object:
     """`a,b` on a command line means `[a, b]`."""
     if isinstance(value, str):
         return [item.strip() for item in value.split(",") if item.strip()]
     return [value] if isinstance(value, int | float) else value
 
 
-Listed = BeforeValidator(_listed)
+Listed = BeforeValidator(listed)

@@ -13,7 +13,7 @@ from patent_spark.licensing.models.networks import Tower
 from patent_spark.platform.hardware import best_device
 from patent_spark.settings import Settings
 from training.distributed.launch import report
-from training.distributed.team import Team
+from training.distributed.process_group import ProcessGroup
 from training.licensing.data import Reading, Split
 from training.licensing.origin_sample import OriginSample
 
@@ -22,30 +22,30 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Fitting:
-    """The data, settings and team; and `history`, in which a model notes its progress."""
+class TrainingContext:
+    """The data, settings and ranks; and `history`, in which a model notes its progress."""
 
     settings: Settings
     shape: InputShape
-    team: Team
+    process_group: ProcessGroup
     train: Split
     validation: Split
     features: Callable[[], "DataFrame"] | None = None  # for a model that is fitted `ON_SPARK`
-    origin_sample: OriginSample | None = None  # for one that `LOOKS_BACK`
+    origin_sample: OriginSample | None = None  # for one that `USES_HISTORY`
     checkpoints: Path | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
 
     @cached_property
     def device(self) -> torch.device:
-        return best_device(self.team.local_rank)
+        return best_device(self.process_group.local_rank)
 
     @cached_property
     def days(self) -> int:
         """One more than the longest duration."""
         return 1 + max(int(s.labels.duration_days.max()) for s in (self.train, self.validation))
 
-    def read_as(self, reading: Reading) -> "Fitting":
-        """The same fitting, with both splits decoded another way."""
+    def read_as(self, reading: Reading) -> "TrainingContext":
+        """The same context, with both splits decoded another way."""
         train, validation = (replace(s, reading=reading) for s in (self.train, self.validation))
         return replace(self, train=train, validation=validation)
 
@@ -59,4 +59,4 @@ class Fitting:
         self.history.append({"part": part, "step": step, **metrics})
         losses = {name: value for name, value in metrics.items() if name.endswith("loss")}
         shown = ", ".join(f"{name.replace('_', ' ')} {value:.6g}" for name, value in losses.items())
-        report(self.team, f"    {part} {step}: {shown}")
+        report(self.process_group, f"    {part} {step}: {shown}")

@@ -23,7 +23,7 @@ from mlflow.models import ModelSignature
 import patent_spark
 from patent_spark.errors import UserError
 from patent_spark.platform.workspace import Workspace
-from training.tracking import UNITY_CATALOG, Tracker, registry_uri
+from training.lifecycle.tracking import UNITY_CATALOG, Tracker, registry_uri
 
 CHAMPION = "champion"
 REPLACED = "replaced_version"  # a tag
@@ -121,7 +121,15 @@ def champion_version(tracker: Tracker, name: str) -> Any:
     return tracker.client.get_model_version_by_alias(name, CHAMPION)
 
 
-def crown(tracker: Tracker, version: Any) -> None:
+def replaced_version(tracker: Tracker, version: Any) -> Any:
+    """The champion whose place `version` took. None if there was none, or it has been deleted."""
+    number = version.tags.get(REPLACED)
+    if number not in [str(found.version) for found in _search_versions(tracker, version.name)]:
+        return None
+    return tracker.client.get_model_version(version.name, number)
+
+
+def set_champion(tracker: Tracker, version: Any) -> None:
     """Make `version` the champion, and note on it which one `rollback` returns to."""
     former = champion_version(tracker, version.name)
     if former and str(former.version) != str(version.version):

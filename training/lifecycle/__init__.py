@@ -1,0 +1,1 @@
+"""A fitted model's life: its runs, its versions in the registry, retraining and retirement."""
