@@ -165,7 +165,7 @@ def test_a_patent_with_no_score_says_why(answers):
     assert [answers.patent(number)["no_score"] for number in ("1", "2", "10", "D11")] == [
         None,
         "it already has a recorded commercial licence",
-        "it has expired",
+        "it is not scored yet, since it came after the scores that `rollback` restored",
         "it is not a utility patent",
     ]
     assert answers.patent("12000001") is None and answers.patent("nonsense") is None
