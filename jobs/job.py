@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import Self
 
 from patent_spark.damage import naming_damage
 from patent_spark.platform.console import say
@@ -17,8 +17,6 @@ from patent_spark.platform.kept_settings import (
 from patent_spark.platform.lock import locked
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -60,11 +58,10 @@ class Job:
             for event in events
         ]
 
-    def for_each_event(self, work: Callable[[Self], T]) -> list[T]:
+    def for_each_event(self, work: Callable[[Self], None]) -> None:
         """If there are several events, what `work` prints comes under each one's name."""
-        jobs, results = self.by_event(), []
+        jobs = self.by_event()
         for job in jobs:
             if len(jobs) > 1:
                 say(f"label.event={job.settings.label.event}")
-            results.append(work(job))
-        return results
+            work(job)

@@ -75,17 +75,19 @@ class Answers:
         shelves, listing = self.catalogue.shelves, self.catalogue.listing
         records = shelves["conveyances"].take(patents)[1].to_pylist()
         means = listing.subclass_chances[listing.subclass[patents[0]]]
+        by_event = {self.about["event"]: self.explained(patents)[0]}
+        for event, other in self.others.items():
+            if (found := other.find([number]))[0] >= 0:
+                by_event[event] = other.listed(found)[0]
         return (
-            self.explained(patents)[0]
+            by_event[self.about["event"]]
             | shelves["faces"].take(patents)[1].to_pylist()[0]
             | {
                 "subclass_mean": dict(zip(PROBABILITY_COLUMNS, _or_none(means), strict=True)),
                 "conveyances": sorted(records, key=lambda r: (r["executed_on"], r["recorded_on"])),
                 "events": {
-                    own.about["event"]: {key: row[key] for key in (*SCORE_KEYS, "no_score")}
-                    for own in (self, *self.others.values())
-                    for found in [own.find([number])]
-                    for row in own.listed(found[found >= 0])
+                    event: {key: row[key] for key in (*SCORE_KEYS, "no_score")}
+                    for event, row in by_event.items()
                 },
             }
         )

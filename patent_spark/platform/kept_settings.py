@@ -31,9 +31,8 @@ def settings_for_writing(workspace: Workspace, given: Settings, from_defaults: b
     kept = kept_settings(workspace)
     settings = given if from_defaults else on_top_of(kept, given)
     before, now = flat_settings(Settings()) | kept, flat_settings(settings)
-    if going_on := {
-        k: v for k, v in kept.items() if k not in given_settings(given) and now[k] == v
-    }:
+    replaced = given_settings(given)
+    if going_on := {k: v for k, v in kept.items() if k not in replaced and now[k] == v}:
         progress(f"The workspace's settings: {settings_line(going_on)}")
     is_built = bool(kept) or workspace.table("survival").exists()
     for key in _keepable(now) if is_built else ():

@@ -47,8 +47,8 @@ def _catalogue(workspace: Workspace, settings: Settings, bundle: Path) -> str:
     provenance = CATALOGUE.provenance(settings, inputs)
     name, scores = provenance.recipe, ScoresProvenance.of(inputs["scores"])
     folder = catalogues_folder(workspace) / name
-    previous = (latest_catalogue(workspace) or {}).get("name", name)
-    if is_finished(folder) and pointer_file(workspace).exists() and previous == name:
+    previous = (latest_catalogue(workspace) or {}).get("name", "")
+    if is_finished(folder) and previous == name:
         return name
     from patent_spark.answers.building.catalogue import Cataloguer
     from patent_spark.licensing.labels.stage import write_events
