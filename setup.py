@@ -25,6 +25,7 @@ setup(
         "boto3>=1.40",
         "delta-spark==4.4.1",
         "deltalake>=1.8,<2",
+        "duckdb>=2,<3",
         "faiss-cpu>=1.12",
         "fastapi>=0.120",
         "fastavro>=1.12",
@@ -41,6 +42,7 @@ setup(
         "pyarrow>=26",
         "pydantic>=2.12,<3",
         "pyspark==4.2.0",
+        "pystemmer>=3",
         "python-calamine>=0.12",
         "python-dateutil>=2.9",
         "python-multipart>=0.0.20",
@@ -68,9 +70,8 @@ setup(
         "wheel",
     ],
     extras_require={
-        "bench": ["duckdb", "lifelines", "pycox"],
+        "bench": ["lifelines", "pycox"],
         "dev": [
-            "duckdb",
             "httpx",
             "hypothesis",
             "mypy",

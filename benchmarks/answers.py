@@ -9,7 +9,8 @@ import numpy as np
 
 from benchmarks.common import COMMAND, timed
 from patent_spark.answers import Answers
-from patent_spark.answers.market import COMPARABLES
+from patent_spark.answers.market import COMPARABLES, Market
+from patent_spark.catalogue.reader import Catalogue
 from patent_spark.platform.console import say
 from patent_spark.platform.workspace import Workspace
 
@@ -18,19 +19,20 @@ QUERIES, PORTFOLIO = 500, 10_000
 
 def measure(workspace: Workspace) -> None:
     answers, rng = Answers(workspace), np.random.default_rng(0)
-    deals, keys = answers.catalogue.deals, answers.catalogue.register.keys
-    licensed = np.unique(deals.patent[deals.is_event])
-    patents = rng.choice(np.setdiff1d(np.arange(len(keys)), licensed), QUERIES, replace=False)
-    seconds, found = zip(*(timed(answers.patent, str(keys[p])) for p in patents), strict=True)
-    pool, vectors = (answers.market.queries(some).vectors for some in (licensed, patents))
+    catalogue = Catalogue.open(workspace)
+    assert catalogue
+    keys = catalogue.column("SELECT key FROM records.patents ORDER BY key")
+    licensed = catalogue.column("SELECT DISTINCT key FROM scores.deals WHERE is_event")
+    patents = rng.choice(np.setdiff1d(keys, licensed), QUERIES, replace=False)
+    seconds, found = zip(*(timed(answers.patent, str(key)) for key in patents), strict=True)
+    market = Market(catalogue, "scores")
+    pool, vectors = (market.queries(some).vectors for some in (licensed, patents))
     exact = [
         timed(lambda v: np.argpartition(-(pool @ v), COMPARABLES)[:COMPARABLES], v) for v in vectors
     ]
     recall = np.mean(
         [
-            np.isin(
-                keys[licensed[nearest]], [int(c["comparable_id"]) for c in own["comparables"]]
-            ).mean()
+            np.isin(licensed[nearest], [int(c["comparable_id"]) for c in own["comparables"]]).mean()
             for (_, nearest), own, vector in zip(exact, found, vectors, strict=True)
             if vector.any()
         ]

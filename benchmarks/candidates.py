@@ -2,40 +2,49 @@
 
 import tempfile
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from patent_spark.answers import Answers
-from patent_spark.answers.building.catalogue import Cataloguer
-from patent_spark.answers.catalogue import pointer_file
-from patent_spark.answers.market import CANDIDATES
+from patent_spark.answers.candidates import CANDIDATES
+from patent_spark.answers.market import Market
+from patent_spark.catalogue.contents import PartProvenance
+from patent_spark.catalogue.inputs import Inputs
+from patent_spark.catalogue.reader import Catalogue
+from patent_spark.catalogue.records_part import write_records
+from patent_spark.catalogue.scores_part import write_scores
+from patent_spark.catalogue.writer import Part, replace_parts
 from patent_spark.licensing.history.building import write_history
 from patent_spark.licensing.history.stage import SOURCES
 from patent_spark.platform.console import say, say_table
-from patent_spark.platform.files import write_json
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.parties import party_keys
 from patent_spark.settings.sections import LabelSettings
 
+TRADES = """
+    SELECT key AS patent, record_id AS record, executed_on, grant_date, subclass, party
+    FROM scores.deals JOIN records.patents USING (key)
+    WHERE kind IN ('commercial_license', 'sale') AND party IS NOT NULL
+"""
+
 
 def back_test(workspace: Workspace, cut: str) -> None:
     """Each licence or sale executed after `cut` counts once, however many patents it covers."""
-    today = Answers(workspace)
+    today, day = _opened(workspace), date.fromisoformat(cut)
     with tempfile.TemporaryDirectory() as scratch:
-        then = _as_of(today, cut, Path(scratch))
-        day = np.datetime64(cut).astype(int)
-        later = _trades(today).query(f"executed_on > {day} and granted <= {day}")
-        patents = later.patent.unique()
-        named = then.market.answer(then.market.queries(patents))[1]
+        then = _as_of(workspace, cut, Workspace(Path(scratch)))
+        later = _trades(today, then)
+        later = later[(later.executed_on > day) & (later.grant_date <= day)]
+        patents, market = later.patent.unique(), Market(then, "scores")
+        named = market.answer(market.queries(patents))["candidates"]
         keys = party_keys(named["candidate"].combine_chunks())
         guesses = {"Candidates": set(zip(patents[named["query"].to_numpy()], keys, strict=True))}
         for name, length in (("class", 3), ("subclass", 4)):
             guesses[f"The {name}'s most active buyers"] = _most_active(then, patents, length)
-        parties = then.catalogue.parties
-        pairs = list(zip(later.patent, parties.keys[parties.successor[later.party]], strict=True))
+        pairs = list(zip(later.patent, later.party, strict=True))
 
     rows, draws = [], None
     for name, guessed in guesses.items():
@@ -49,42 +58,46 @@ def back_test(workspace: Workspace, cut: str) -> None:
     say_table([("Guess", f"Hit rate at {CANDIDATES}", "From", "To"), *rows])
 
 
-def _as_of(today: Answers, cut: str, folder: Path) -> Answers:
-    workspace, about = today.workspace, today.about
-    patents, events, conveyances = (workspace.table(n).read(workspace.spark) for n in SOURCES)
-    featuriser, history = today.market.featuriser, folder / "history"
+def _opened(workspace: Workspace) -> Catalogue:
+    catalogue = Catalogue.open(workspace)
+    assert catalogue
+    return catalogue
+
+
+def _as_of(workspace: Workspace, cut: str, target: Workspace) -> Catalogue:
+    """A catalogue in `target` of what had been recorded by `cut`."""
+    today, history = _opened(workspace), target.root / "history"
+    about, featuriser = today.contents.parts["scores"].about, Market(today, "scores").featuriser
     label = LabelSettings(event=about["event"], origin=about["origin"])
+    commits = {name: workspace.table(name).current() for name in (*SOURCES, "scores", "features")}
     with scratch_space(workspace) as scratch:
+        inputs = Inputs(workspace, commits, history, scratch)
+        patents, events, conveyances = map(inputs.read, SOURCES)
         write_history(history, scratch, patents, events, conveyances, date.fromisoformat(cut))
-        cataloguer = Cataloguer(workspace, scratch, history, folder / "catalogue" / about["name"])
-        cataloguer.write(featuriser, label, cut)
-    write_json(pointer_file(Workspace(folder)), about | {"as_of": cut})
-    return Answers(folder)
+        records = Part("records", PartProvenance(), partial(write_records, inputs))
+        write = partial(write_scores, inputs, featuriser, label, cut)
+        replace_parts(target, [records, Part("scores", PartProvenance(), write)])
+    return _opened(target)
 
 
-def _trades(answers: Answers) -> pd.DataFrame:
-    deals = answers.catalogue.deals
-    columns = {name: getattr(deals, name) for name in ("patent", "party", "executed_on")}
-    trades = pd.DataFrame(
-        columns | {"record": deals.record_id.to_pylist(), "kind": deals.kind.to_pylist()}
-    )
-    trades["granted"] = answers.catalogue.register.granted[deals.patent]
-    return trades[trades.kind.isin(["commercial_license", "sale"]) & (trades.party >= 0)]
+def _trades(catalogue: Catalogue, naming: Catalogue) -> pd.DataFrame:
+    """Each `party` is who it had become by the time of the catalogue `naming`."""
+    trades, parties = catalogue.query(TRADES), naming.parties
+    today = parties.successor[parties.rows_of(trades["party"])]
+    frame = trades.to_pandas()
+    return frame.assign(party=parties.keys[today], may_license=parties.may_license[today])
 
 
-def _most_active(answers: Answers, patents: np.ndarray, length: int) -> set[tuple[int, int]]:
+def _most_active(catalogue: Catalogue, patents: np.ndarray, length: int) -> set[tuple[int, int]]:
     """By the number of deals. Like the candidates, it names no lender, agency or owner."""
-    listing, parties = answers.catalogue.listing, answers.catalogue.parties
-    groups, trades = listing.subclasses.astype(f"U{length}")[listing.subclass], _trades(answers)
-    trades = trades.assign(group=groups[trades.patent], party=parties.successor[trades.party])
-    counts = trades[parties.may_license[trades.party]].groupby(["group", "party"]).record.nunique()
+    trades = _trades(catalogue, catalogue).query("may_license")
+    groups = trades.subclass.fillna("").str[:length].rename("group")
+    counts = trades.groupby([groups, "party"]).record.nunique()
     active = counts.sort_values(ascending=False).reset_index().groupby("group").party.agg(list)
-    return {
-        (patent, parties.keys[party])
-        for patent in patents
-        for party in [
-            p
-            for p in active.get(groups[patent], [])[: CANDIDATES + 1]
-            if p != listing.owner[patent]
-        ][:CANDIDATES]
-    }
+    faces = catalogue.fetch("records.patents", ["subclass", "owner"], patents).first_of(patents)
+    guessed = set()
+    for patent, face in zip(patents, faces.to_pylist(), strict=True):
+        leaders = active.get((face["subclass"] or "")[:length], [])[: CANDIDATES + 1]
+        others = [party for party in leaders if party != face["owner"]]
+        guessed |= {(patent, party) for party in others[:CANDIDATES]}
+    return guessed

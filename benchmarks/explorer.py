@@ -1,4 +1,4 @@
-"""The explorer under load: start-up, memory, and how long 20 clients that never pause wait."""
+"""The explorer under load: start-up, memory, and how long clients that never pause wait."""
 
 import argparse
 import json
@@ -24,6 +24,7 @@ from benchmarks.common import COMMAND, Rows, timed
 from patent_spark.answers import Answers
 from patent_spark.answers.selection import Order
 from patent_spark.platform.console import say, say_table
+from patent_spark.platform.workspace import Workspace
 
 CLIENTS, SAMPLE = 20, 50_000
 DRAFTS = [
@@ -55,8 +56,9 @@ def measure(workspace: Path, seconds: float) -> None:
     with serving(workspace) as (server, port):
         memory: Rows = [("Memory, GiB", "Resident", "Shared counted once", "Not file cache")]
         memory.append(("after the start", *memory_of(server)))
-        say(f"{CLIENTS} clients, from the first request on:")
-        load(server, port, requests, seconds)
+        for clients in (1, 5, CLIENTS):
+            say(f"Clients: {clients}")
+            load(server, port, requests, seconds, clients)
         memory.append(("after the load", *memory_of(server)))
 
         say("The same, while one more client downloads, drafts and compares without a pause:")
@@ -64,7 +66,7 @@ def measure(workspace: Path, seconds: float) -> None:
         with ThreadPoolExecutor(1) as pool:
             slow = pool.submit(slow_requests, port, finished)
             try:
-                load(server, port, requests, seconds)
+                load(server, port, requests, seconds, CLIENTS)
             finally:
                 finished.set()
         say_table([("Slow request", "First, s", "Last, s"), *slow.result()])
@@ -76,9 +78,10 @@ class Requests:
     """Drawn by way of random patents, so large owners and classes and common words come often."""
 
     def __init__(self, workspace: Path) -> None:
-        answers = Answers(workspace)
-        count = len(answers.catalogue.register.keys)
-        self._patents = answers.listed(np.random.default_rng(0).integers(0, count, SAMPLE))
+        answers = Answers(workspace).patents
+        keys = Workspace(workspace).table("patents").query("SELECT key FROM t")[0].to_numpy()
+        count = len(keys)
+        self._patents = answers.listed(np.random.default_rng(0).choice(np.sort(keys), SAMPLE))
         self._random = random.Random(0)
         say(f"{count:,} {'simulated ' * answers.about['simulated']}patents")
 
@@ -148,7 +151,9 @@ def fetch(connection: HTTPConnection, address: str, body: dict | None = None) ->
     return response.status in (200, 303)
 
 
-def load(server: psutil.Process, port: int, requests: Requests, seconds: float) -> None:
+def load(
+    server: psutil.Process, port: int, requests: Requests, seconds: float, clients: int
+) -> None:
     waits, errors, end = defaultdict(list), [], time.perf_counter() + seconds
 
     def client(_: int) -> None:
@@ -161,8 +166,8 @@ def load(server: psutil.Process, port: int, requests: Requests, seconds: float) 
                     errors.append(address)
 
     before = sum(server.cpu_times()[:2])
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        list(pool.map(client, range(CLIENTS)))
+    with ThreadPoolExecutor(clients) as pool:
+        list(pool.map(client, range(clients)))
     cpu_seconds = sum(server.cpu_times()[:2]) - before
     all_waits = [wait for own in waits.values() for wait in own]
     rows = [

@@ -27,7 +27,7 @@ from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings, load_settings
 from patent_spark.simulation.applications import write_applications
 from patent_spark.text import parsing, syntax
-from training.patentability.report.words import auc_rows
+from training.patentability.report.sentences import auc_rows
 from training.patentability.stage import update_patentability
 
 PARSED = {"en": "us_application_texts.jsonl.gz", "ja": "jpo_xml"}

@@ -3,10 +3,10 @@
 from jobs import ingest
 from jobs.cli import submit
 from jobs.job import Job
-from patent_spark.patentability.catalogue import REGISTERED_NAME, report_folder
+from patent_spark.patentability.names import REGISTERED_NAME, report_folder
 from patent_spark.platform.console import say, say_table, short_path, stage
 from training.patentability.folds import SCHEMES
-from training.patentability.report.words import auc_rows
+from training.patentability.report.sentences import auc_rows
 from training.patentability.stage import update_patentability
 
 

@@ -26,7 +26,7 @@ def run(job: Job) -> None:
         raise UserError(f"--out {out} would overwrite the portfolio. Give another file.")
     portfolio, answers = (
         read_portfolio(source, job.settings.ingest),
-        Answers(job.workspace, job.selected_event),
+        Answers(job.workspace, job.selected_event).patents,
     )
     with step(f"Ranking {len(portfolio.table):,} rows"):
         table = ranked(answers, portfolio)

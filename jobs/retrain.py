@@ -19,8 +19,8 @@ from patent_spark.platform.interrupts import MESSAGE, on_interrupt
 from patent_spark.platform.kept_settings import kept_events
 from training.licensing.models import check_model_names
 from training.lifecycle.retraining.memory import Processed
+from training.lifecycle.retraining.rounds import Summary
 
-Summary = dict[str, Any]
 OUTCOMES: dict[type, str] = {Busy: "busy", Refused: "refused"}
 FINISHED = ("unchanged", "kept", "promoted")  # of several events, the last of these is reported
 

@@ -1,4 +1,4 @@
-"""Serve the explorer until it is interrupted. It starts no JVM and writes nothing."""
+"""Serve the explorer until it is interrupted."""
 
 import gc
 import os

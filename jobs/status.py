@@ -11,7 +11,7 @@ from patent_spark.licensing.labels.funnel import labels_heading, split_rows
 from patent_spark.licensing.labels.summary import LabelsProvenance
 from patent_spark.licensing.scoring.provenance import ScoresProvenance, scores_are_served
 from patent_spark.licensing.study import Study, report_folder
-from patent_spark.patentability import catalogue
+from patent_spark.patentability import names
 from patent_spark.patentability.outcomes import count_outcomes, outcomes_line
 from patent_spark.patentability.provenance import PatentabilityProvenance, scores_are_current
 from patent_spark.platform.console import say, say_table, short_path
@@ -76,7 +76,7 @@ def _patentability(workspace: Workspace) -> None:
     counts = count_outcomes(workspace.table("applications"))
     say(outcomes_line(counts))
     if scores := workspace.table("patentability").last_commit():
-        report = short_path(catalogue.report_folder(workspace.root) / "report.html")
+        report = short_path(names.report_folder(workspace.root) / "report.html")
         state = "up to date" if scores_are_current(workspace) else "out of date"
         chosen = PatentabilityProvenance.of(scores).chosen_model
         say(f"Patentability: {state}; chosen model: {chosen}; see {report}")

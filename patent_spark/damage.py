@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from patent_spark.catalogue.contents import Contents
 from patent_spark.errors import UserError, one_line
 from patent_spark.ingestion.ledger import Ledger
 from patent_spark.platform.mlflow_files import check_store
@@ -24,6 +25,12 @@ def check_for_damage(workspace: Workspace) -> None:
             f"{fault} Restore it from a backup, or ingest all source files into a new --workspace."
         )
     check_store(workspace.root)
+    # A catalogue that is gone altogether is a deleted cache, which `score` writes again.
+    catalogue = Contents.latest(workspace)
+    if catalogue and (folder := catalogue.folder(workspace)).exists():
+        fault = _first_fault(folder, catalogue.file_sizes)
+        if fault:
+            raise UserError(f"{fault} {catalogue.repair(workspace)}")
 
 
 @contextmanager

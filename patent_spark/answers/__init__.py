@@ -1,10 +1,6 @@
-"""What a licensing officer asks of the scores: why, like which patents, and to whom.
+"""What people ask of the scores: why, like which patents, to whom, and which come first.
 
-    building: tables -> catalogue (by `score`)
-    catalogue -> market, lookup (with word_index and selection), inventions -> `Answers`
-    `Answers` -> `rank` and the explorer
-
-Nothing here starts a JVM.
+`Answers` is the only way into the catalogue, for `rank`, the explorer and users' programs.
 """
 
 from patent_spark.answers.api import Answers

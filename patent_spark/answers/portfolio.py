@@ -19,10 +19,10 @@ from patent_spark.ingestion.formats.delimited import (
 )
 from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input
 from patent_spark.ingestion.recognition import ZIP, archive_members, naming
-from patent_spark.ingestion.rows import Block, Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records.numbers import application_ids, is_foreign, patent_ids, publication_ids
 from patent_spark.settings.ingest import IngestSettings
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Block, Rows
 from patent_spark.sources.own_patents import COLUMNS, NUMBER
 
 MAX_BYTES, MAX_ROWS, MAX_COLUMNS = 200 << 20, 200_000, 500

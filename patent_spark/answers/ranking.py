@@ -1,16 +1,16 @@
 """A portfolio's rows with their scores and answers, or with the reason why they have none."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from patent_spark.answers.patents import PatentAnswers
 from patent_spark.answers.portfolio import Portfolio
 from patent_spark.answers.sentences import candidate_words, comparable_words, meaning, reason_words
 from patent_spark.ingestion.formats.delimited import unique_headers
 from patent_spark.ingestion.recognition import naming
-from patent_spark.ingestion.rows import Rows
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.platform.arrays import list_items
 from patent_spark.records.arrays import null_unless, tidy_lists, to_mask
@@ -21,10 +21,8 @@ from patent_spark.records.numbers import (
     patent_ids,
     publication_ids,
 )
+from patent_spark.sources.common.rows import Rows
 from patent_spark.sources.own_patents import NAME_SEPARATOR, cpc_lists
-
-if TYPE_CHECKING:
-    from patent_spark.answers.api import Answers
 
 ROWS_AT_ONCE = 5_000
 # What fits a cell: the words for each item, and how many items.
@@ -41,11 +39,12 @@ ADDED = pa.schema(
 FOR_EACH_EVENT = ("rank", *PROBABILITY_COLUMNS, "percentile", "reasons", "note")
 
 
-def ranked(answers: "Answers", portfolio: Portfolio) -> pa.Table:
+def ranked(answers: PatentAnswers, portfolio: Portfolio) -> pa.Table:
     """The portfolio's own columns, `ADDED`, and each other event's scores, in its rows' order."""
-    added = _added(answers, portfolio)
+    patents = identified(answers, portfolio.rows)
+    added = _added(answers, portfolio, patents, with_market=True)
     for event, other in answers.others.items():
-        scores = _added(other, portfolio)
+        scores = _added(other, portfolio, patents, with_market=False)
         for name in FOR_EACH_EVENT:
             added = added.append_column(f"{name}_{event}", scores[name])
     # Where a name clashes, the added column keeps it.
@@ -54,26 +53,27 @@ def ranked(answers: "Answers", portfolio: Portfolio) -> pa.Table:
     return table.select([*range(added.num_columns, len(names)), *range(added.num_columns)])
 
 
-def _added(answers: "Answers", portfolio: Portfolio) -> pa.Table:
+def _added(
+    answers: PatentAnswers, portfolio: Portfolio, patents: np.ndarray, with_market: bool
+) -> pa.Table:
     rows = portfolio.rows
     numbers = pc.coalesce(rows.text("patent_number"), rows.text("publication_number"))
-    patents = identified(answers, rows)
     abstracts = pc.coalesce(rows.text("abstract"), rows.text("description"))
     obstacles = _obstacles(numbers, rows.text("application_id"), abstracts)
     added: list[dict[str, Any]] = [{"note": f"No score: {why}."} for why in obstacles]
     scored = f"{meaning(answers.about)}."
 
     for places in _parts(patents >= 0):
-        for place, found in zip(places, answers.explained(patents[places]), strict=True):
+        explained = answers.explained(patents[places], with_market)
+        for place, found in zip(places, explained, strict=True):
             note = f"No score: {found['no_score']}." if found["no_score"] else scored
             added[place] = _as_cells(found) | {"note": note}
     if new := _parts((patents < 0) & (obstacles == "")):
         with naming(portfolio.label):
             described = _described(rows, numbers, abstracts)
     for places in new:
-        for place, found in zip(
-            places, answers.inventions(described.take(places).to_pandas()), strict=True
-        ):
+        inventions = answers.scored_inventions(described.take(places).to_pandas(), with_market)
+        for place, found in zip(places, inventions, strict=True):
             if found["p_3y"] is None:
                 added[place] = {"note": "No score: by its dates it has expired."}
             else:
@@ -86,15 +86,12 @@ def _added(answers: "Answers", portfolio: Portfolio) -> pa.Table:
     return pa.Table.from_pylist(added, ADDED)
 
 
-def identified(answers: "Answers", rows: Rows) -> np.ndarray:
-    """Each row's patent in the catalogue, by the most trusted of its numbers; or -1."""
-    by_application = application_ids(rows.text("application_id"))
+def identified(answers: PatentAnswers, rows: Rows) -> np.ndarray:
+    """The key of each row's patent, by the most trusted of its numbers; or -1."""
     foreign = to_mask(
         is_foreign(pc.coalesce(rows.text("patent_number"), rows.text("publication_number")))
     )
-    patents = answers.catalogue.register.named_by(
-        "application_id", null_unless(by_application, ~foreign)
-    )
+    patents = answers.find(null_unless(rows.text("application_id"), ~foreign), ["application_id"])
     for name in ("publication_number", "patent_number"):
         found = answers.find(rows.text(name))
         patents = np.where(found >= 0, found, patents)
@@ -144,7 +141,7 @@ def _without_date(names: pa.Array) -> pa.Array:
 
 def _as_cells(found: dict[str, Any]) -> dict[str, Any]:
     return found | {
-        name: "\n".join(map(words, found[name][:count])) or None
+        name: "\n".join(map(words, found.get(name, [])[:count])) or None
         for name, (words, count) in LISTS.items()
     }
 

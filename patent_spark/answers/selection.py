@@ -1,15 +1,19 @@
-"""What narrows a list of patents, and the first few of those that remain in any order."""
+"""What narrows a list of patents, and the order that it comes in, as SQL."""
 
-import math
+import re
 from dataclasses import dataclass
-from typing import Literal
+from datetime import date
+from typing import Any, Literal
 
 import numpy as np
+import pyarrow as pa
 
-from patent_spark.answers.catalogue import Catalogue
-from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
+from patent_spark.catalogue.reader import key_among
+from patent_spark.catalogue.search_terms import has_words
+from patent_spark.records.parties import party_keys
 
 Order = Literal["p_1y", "p_3y", "p_5y", "grant_date", "patent_id"]
+BEST_FIRST = "p_3y DESC NULLS LAST, key"
 
 
 @dataclass(frozen=True)
@@ -22,64 +26,26 @@ class Selection:
     granted_until: int | None = None
     words: str | None = None  # in the title
     min_percentile: float | None = None
+    among: np.ndarray | None = None  # patents' keys
+
+    def where(self) -> tuple[str, list[Any]]:
+        """A condition on an event's table `ranking`, and the values for its `?`s."""
+        prefix = re.sub(r"\s", "", self.cpc or "").upper()[:4]
+        tests = {
+            "owner = ?": self.owner and int(party_keys(pa.array([self.owner]))[0]),
+            "starts_with(subclass, ?)": prefix,
+            "grant_date >= ?": self.granted_from and date(self.granted_from, 1, 1),
+            "grant_date <= ?": self.granted_until and date(self.granted_until, 12, 31),
+            "percentile >= ?": self.min_percentile or None,
+        }
+        given = {test: value for test, value in tests.items() if value not in (None, "")}
+        conditions = [*given, has_words("records.title_terms", self.words or "") or "true"]
+        if self.among is not None:
+            conditions.append(key_among(self.among))
+        return " AND ".join(conditions), list(given.values())
 
 
-@dataclass(frozen=True)
-class Columns:
-    """What is filtered and sorted by, for some patents, so that no scan jumps about in memory."""
-
-    places: np.ndarray  # in `best_first`
-    subclass: np.ndarray
-    values: dict[str, np.ndarray]  # for each `Order`, in single precision
-
-    def part(self, start: int, stop: int) -> "Columns":
-        values = {name: column[start:stop] for name, column in self.values.items()}
-        return Columns(self.places[start:stop], self.subclass[start:stop], values)
-
-
-@dataclass(frozen=True)
-class Chosen:
-    """The patents of a selection, in no order."""
-
-    catalogue: Catalogue
-    columns: Columns
-    kept: np.ndarray
-
-    def __len__(self) -> int:
-        return int(np.count_nonzero(self.kept))
-
-    def scores(self) -> np.ndarray:
-        """The `p_3y` of those that have one."""
-        scores = self.columns.values["p_3y"]
-        return np.asarray(scores[self.kept & ~np.isnan(scores)])
-
-    def first(self, count: int, by: Order = "p_3y", descending: bool = True) -> np.ndarray:
-        """Patents with no score come last, either way. Among equals the best comes first."""
-        catalogue, places = self.catalogue, self.columns.places
-        patents = catalogue.listing.best_first[
-            np.sort(places[self._leading(count, by, descending)])
-        ]
-        values = order_values(catalogue, patents, by)
-        return np.asarray(
-            patents[np.argsort(-values if descending else values, kind="stable")[:count]]
-        )
-
-    def _leading(self, count: int, by: Order, descending: bool) -> np.ndarray:
-        """The first `count` and few others, by a bound from a sample: millions are not sorted."""
-        values, stride = self.columns.values[by], 1 + math.isqrt(len(self.kept)) // 8
-        sample = values[::stride][self.kept[::stride]]
-        bounds = np.sort(sample[~np.isnan(sample)])[:: -1 if descending else 1]
-        place = count // stride + 4
-        while place < len(bounds):
-            leading = values >= bounds[place] if descending else values <= bounds[place]
-            leading &= self.kept
-            if np.count_nonzero(leading) >= count:
-                return np.asarray(leading)
-            place *= 2
-        return self.kept
-
-
-def order_values(catalogue: Catalogue, patents: np.ndarray, by: Order) -> np.ndarray:
-    if by in PROBABILITY_COLUMNS:
-        return np.asarray(catalogue.listing.chances[patents, PROBABILITY_COLUMNS.index(by)])
-    return np.asarray(catalogue.register.granted[patents]) if by == "grant_date" else patents
+def order_by(by: Order, descending: bool) -> str:
+    """Patents with no score come last, either way. Among equals the best comes first."""
+    column = "key" if by == "patent_id" else by
+    return f"{column} {'DESC' if descending else 'ASC'} NULLS LAST, {BEST_FIRST}"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from patent_spark.answers.market import ACTS
+from patent_spark.answers.candidates import ACTS
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
 
 Row = Mapping[str, Any]

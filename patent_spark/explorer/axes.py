@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from patent_spark.explorer.histograms import round_step
+from patent_spark.answers.histograms import round_step
 
 
 @dataclass(frozen=True)

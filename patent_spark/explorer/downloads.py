@@ -10,7 +10,7 @@ from patent_spark.answers.portfolio import Portfolio
 from patent_spark.answers.ranking import ranked
 from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.uploads import Upload
-from patent_spark.ingestion.rows import Block, Rows
+from patent_spark.sources.common.rows import Block, Rows
 
 Format = Literal["csv", "xlsx"]
 MEDIA_TYPES = {
@@ -22,11 +22,11 @@ FACE = pa.schema(
 )
 
 
-def patents_file(loaded: LoadedScores, numbers: pa.Array, kind: Format) -> bytes:
-    answers = loaded.require_answers()
-    patents = answers.find(numbers)
-    faces = pa.Table.from_pylist(answers.listed(patents[patents >= 0]), FACE)
-    block = Block(pa.table({"number": numbers.filter(patents >= 0)}))
+def patents_file(loaded: LoadedScores, patents: np.ndarray, kind: Format) -> bytes:
+    answers = loaded.require_patents()
+    listed = answers.listed(patents)
+    faces = pa.Table.from_pylist(listed, FACE)
+    block = Block(pa.table({"number": pa.array([row["patent_id"] for row in listed], pa.string())}))
     rows = Rows(block, {"patent_number": "number"}, "auto")
     table = ranked(answers, Portfolio("the shortlist", faces, rows))
     return table_file(

@@ -5,11 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from patent_spark.answers import Answers
-from patent_spark.explorer.applications import Applications
+from patent_spark.answers.patents import PatentAnswers
 from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.parts import licensing
-from patent_spark.patentability.catalogue import BEST
 from patent_spark.records.applications import ipc_codes
 from patent_spark.records.claims import claim_tree, independent_count
 from patent_spark.text.language import languages
@@ -20,7 +18,7 @@ FACTORS = 8
 
 def score_draft(loaded: LoadedScores, draft: Row) -> Row:
     """Each score, or in `notes` the reason why there is none."""
-    answers, applications = loaded.answers, loaded.applications
+    answers, applications = loaded.patents, loaded.applications
     found: Row = {"licensing": None, "patentability": None, "notes": []}
     if applications is None:
         found["notes"].append(
@@ -29,7 +27,8 @@ def score_draft(loaded: LoadedScores, draft: Row) -> Row:
     else:
         with warnings.catch_warnings(record=True) as cautions:
             warnings.simplefilter("always", UserWarning)
-            found["patentability"] = _grant(applications, draft)
+            found["patentability"] = applications.draft(draft, FACTORS)
+        found["patentability"]["simulated"] = applications.about["simulated"]
         own = (str(c.message) for c in cautions if c.filename.endswith("predictor.py"))
         found["notes"] += list(dict.fromkeys(own))
     if answers is None:
@@ -48,7 +47,7 @@ def score_draft(loaded: LoadedScores, draft: Row) -> Row:
     return found
 
 
-def _licensing(answers: Answers, draft: Row) -> Row:
+def _licensing(answers: PatentAnswers, draft: Row) -> Row:
     claims = claim_tree(draft["claims"] or "")
     patent = {
         "abstract": draft["abstract"],
@@ -58,14 +57,3 @@ def _licensing(answers: Answers, draft: Row) -> Row:
         "independent_claim_count": independent_count(claims) or None,
     }
     return answers.inventions(pa.Table.from_pylist([patent]).to_pandas())[0] | licensing(answers)
-
-
-def _grant(applications: Applications, draft: Row) -> Row:
-    frame, predictor = pa.Table.from_pylist([draft]).to_pandas(), applications.predictor
-    parts = predictor.contributions(frame, BEST).drop(columns="row")
-    parts = parts[(parts.feature != "base") & (parts.contribution != 0)].head(FACTORS)
-    return {
-        "simulated": applications.simulated,
-        "scores": predictor.scores(frame).iloc[0].to_dict(),
-        "factors": pa.Table.from_pandas(parts, preserve_index=False).to_pylist(),
-    }

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-from patent_spark.patentability.catalogue import MODELS
+from patent_spark.patentability.names import MODELS
 
 MAX_TEXT = 300
 MAX_DRAFT_MB = 1

@@ -1,54 +1,50 @@
 """The workspace's scores as they are now: opened again whenever a job has replaced them."""
 
-from typing import Any
+from contextlib import suppress
 
-from patent_spark.answers.api import Answers, shown_events
-from patent_spark.answers.catalogue import latest_catalogue
-from patent_spark.explorer.applications import Applications, applications_state
+from patent_spark.answers.api import Answers, NotScoredError
+from patent_spark.answers.applications import ApplicationAnswers
+from patent_spark.answers.patents import PatentAnswers
 from patent_spark.explorer.problems import Problem
 from patent_spark.platform.workspace import Workspace
 
 
 class LoadedScores:
-    """Either kind is None where the workspace has no such scores."""
+    """`patents` or `applications` is None where the workspace has no such scores."""
 
     def __init__(self, workspace: Workspace, event: str | None) -> None:
         self.workspace, self._event = workspace, event
-        self._catalogues: list[dict[str, Any] | None] = []
-        self.answers: Answers | None = None
-        self.applications: Applications | None = None
+        self._answers: Answers | None = None
+        self.patents: PatentAnswers | None = None
+        self.applications: ApplicationAnswers | None = None
 
-    def refresh(self, prepare: bool = False) -> None:
-        """With `prepare`, what makes shortlists and searches quick is begun at once."""
-        shown = shown_events(self.workspace, self._event).values()
-        if (catalogues := list(map(latest_catalogue, shown))) != self._catalogues:
-            answers = Answers(self.workspace, self._event) if catalogues[0] else None
-            if answers and prepare:
-                answers.lookup.prepare()
-            self.answers, self._catalogues = answers, catalogues
-        state = applications_state(self.workspace)
-        if state != (self.applications and self.applications.state):
-            self.applications = Applications(self.workspace, state) if state else None
-            if self.applications and prepare:
-                _ = self.applications.directory
+    def refresh(self) -> None:
+        if self._answers and not self._answers.is_outdated():
+            return
+        answers = patents = applications = None
+        with suppress(NotScoredError):
+            answers = Answers(self.workspace, self._event)
+            patents = answers.patents
+        with suppress(NotScoredError):
+            applications = answers.applications if answers else None
+        self._answers, self.patents, self.applications = answers, patents, applications
 
     @property
     def simulated(self) -> bool:
         """Whether any of the scores come from simulated data."""
-        of_patents = self.answers and self.answers.about["simulated"]
-        return bool(of_patents or (self.applications and self.applications.simulated))
+        return any(own.about["simulated"] for own in (self.patents, self.applications) if own)
 
-    def require_answers(self) -> Answers:
-        if self.answers is None:
+    def require_patents(self) -> PatentAnswers:
+        if self.patents is None:
             raise Problem(
                 404,
                 "No patents have been scored yet",
                 "Run `patent-spark run PATH` on patent and assignment files, with this workspace. "
                 "The scores appear here without a restart.",
             )
-        return self.answers
+        return self.patents
 
-    def require_applications(self) -> Applications:
+    def require_applications(self) -> ApplicationAnswers:
         if self.applications is None:
             raise Problem(
                 404,

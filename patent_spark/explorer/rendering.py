@@ -17,7 +17,7 @@ from patent_spark.explorer import axes, phrases
 from patent_spark.explorer.problems import Problem
 from patent_spark.licensing import findings
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
-from patent_spark.patentability import catalogue
+from patent_spark.patentability import names
 from patent_spark.records.applications import OUTCOMES
 
 Reply = dict[str, Any]
@@ -82,7 +82,7 @@ def _templates() -> Environment:
     templates.globals |= {
         "link": link,
         "axes": axes,
-        "catalogue": catalogue,
+        "patentability_names": names,
         "EVENT_WORDS": EVENT_WORDS,
         "OUTCOMES": OUTCOMES,
     }

@@ -42,7 +42,12 @@ class Scored(Chances):
     percentile: float | None = Field(description="Of `p_3y` among all scored patents")
 
 
+class EventScore(Scored):
+    no_score: str | None = Field(None, description="Why it has no score")
+
+
 class ListedPatent(Scored):
+    events: dict[str, EventScore] = Field(description="The scores for each event of the workspace")
     patent_id: str
     title: str | None
     grant_date: date
@@ -78,10 +83,6 @@ class Candidate(Shape):
     example_id: str
     example_executed_on: date | None
     example_record_id: str | None
-
-
-class EventScore(Scored):
-    no_score: str | None = Field(None, description="Why it has no score")
 
 
 class Explained(Scored, Licensing):

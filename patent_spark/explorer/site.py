@@ -19,7 +19,7 @@ class Site:
         self.settings = settings
         self.loaded, self.worker = LoadedScores(workspace, event), Worker(workspace, event)
         self.uploads = Uploads(self.worker, settings)
-        self.loaded.refresh(prepare=True)
+        self.loaded.refresh()
         self._next_check = 0.0
 
     async def keep_fresh(self) -> None:
@@ -28,7 +28,7 @@ class Site:
             return
         self._next_check = float("inf")
         try:
-            await asyncio.to_thread(self.loaded.refresh, prepare=True)
+            await asyncio.to_thread(self.loaded.refresh)
         except Exception as error:
             progress(f"Still serving the earlier scores: {one_line(error)}")
         finally:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from patent_spark.answers import Answers
+from patent_spark.answers.patents import PatentAnswers
 from patent_spark.answers.portfolio import read_portfolio
 from patent_spark.answers.ranking import identified, ranked
 from patent_spark.errors import UserError
@@ -24,9 +24,9 @@ KEPT_UPLOADS, KEPT_BYTES = 50, 200_000_000
 class Upload:
     name: str
     content: bytes
-    catalogue: str  # by which it was ranked
+    version: str  # of the answers by which it was ranked
     table: pa.Table  # what `rank` would write
-    patents: np.ndarray  # each row's, or -1
+    patents: np.ndarray  # each row's key, or -1
     labels: list[str]  # by which the owner would know each row
 
 
@@ -47,7 +47,7 @@ class Uploads:
             del kept[next(iter(kept))]
         return key
 
-    async def get(self, key: str, answers: Answers) -> Upload:
+    async def get(self, key: str, answers: PatentAnswers) -> Upload:
         """Ranked again if there is a new champion."""
         upload = self._kept.get(key)
         if upload is None:
@@ -57,16 +57,16 @@ class Uploads:
                 "An upload lasts until the explorer stops, or until newer ones need its room. "
                 "Upload the file again.",
             )
-        if upload.catalogue != answers.about["name"]:
+        if upload.version != answers.version:
             upload = await self._worker.run(_read, upload.name, upload.content, self._settings)
             self._kept[key] = upload
-        if upload.catalogue != answers.about["name"]:
+        if upload.version != answers.version:
             raise Problem(503, "New scores have just arrived", "Load this page again.")
         return upload
 
 
 def _read(loaded: LoadedScores, name: str, content: bytes, settings: Settings) -> Upload:
-    answers, most = loaded.require_answers(), settings.serve.max_rows
+    answers, most = loaded.require_patents(), settings.serve.max_rows
     with tempfile.TemporaryDirectory() as private:
         path = Path(private, "portfolio")
         path.write_bytes(content)
@@ -82,7 +82,7 @@ def _read(loaded: LoadedScores, name: str, content: bytes, settings: Settings) -
     return Upload(
         name,
         content,
-        answers.about["name"],
+        answers.version,
         ranked(answers, portfolio),
         identified(answers, portfolio.rows),
         [next(filter(None, row), "")[:200] for row in cells],

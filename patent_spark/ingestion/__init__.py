@@ -1,11 +1,11 @@
 """From source files to the Delta tables `patents`, `publications`, `conveyances` and `rejects`.
 
     intake -> recognition -> reading (formats -> sources -> staging) -> ledger
-    ledger -> facts -> merging (assembly, conveyances) -> publishing
+    ledger -> staged_rows -> merging (assembly, conveyances, applications) -> publishing
 
-Each file is read once into *facts*: normalised rows, kept as Parquet sorted by key and listed in
-the ledger. The tables are a function of all facts, so files may arrive in any order, and a new
-file recomputes only the keys that it mentions.
+Each file is read once into *staged rows*. They are normalised, kept in the workspace's `facts/` as
+Parquet sorted by key, and listed in the ledger. The tables are a function of all staged rows, so
+files may arrive in any order, and a new file recomputes only the keys that it mentions.
 """
 
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""The rows of `patents`, `publications` and `rejects`, from the facts in one range of keys."""
+"""The rows of `patents`, `publications` and `rejects`, from one range of staged keys."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.merging import Facts, Gather, best_values, candidates, column, in_layout
+from patent_spark.ingestion.merging import (
+    Gather,
+    StagedRows,
+    best_values,
+    candidates,
+    column,
+    in_layout,
+)
 from patent_spark.platform.arrays import open_parquet
 from patent_spark.records import schemas
 from patent_spark.records.arrays import ascending_lists, distinct_lists, null_unless, to_mask
@@ -20,7 +27,7 @@ MAX_PENDENCY_DAYS = 70 * 365
 
 @dataclass(frozen=True)
 class Context:
-    """What a row depends on besides the facts about its own key."""
+    """What a row depends on besides the staged rows of its own key."""
 
     has_citation_table: bool
     assignee_names: list[Path]  # runs that say whom the old layout's assignee ids stand for
@@ -56,10 +63,10 @@ DOCUMENT_PARTS = {
 }
 
 
-def patents(facts: Facts, context: Context) -> pa.Table:
+def patents(staged: StagedRows, context: Context) -> pa.Table:
     """A patent appears once some source has given its grant date, unless it was withdrawn."""
     parts = DOCUMENT_PARTS | {"assignee_ids": _named_assignees(context.assignee_names)}
-    merged = best_values(candidates(facts, "patents", parts))
+    merged = best_values(candidates(staged, "patents", parts))
     granted = to_mask(column(merged, "grant_date", pa.date32()).is_valid())
     shown = granted & ~to_mask(column(merged, "withdrawn", pa.bool_()))
     merged = merged if shown.all() else merged.filter(shown)
@@ -88,15 +95,15 @@ def patents(facts: Facts, context: Context) -> pa.Table:
     )
 
 
-def publications(facts: Facts, context: Context) -> pa.Table:
+def publications(staged: StagedRows, context: Context) -> pa.Table:
     """A pre-grant publication appears once any source mentions it."""
-    merged = best_values(candidates(facts, "publications", DOCUMENT_PARTS))
+    merged = best_values(candidates(staged, "publications", DOCUMENT_PARTS))
     return in_layout(merged, schemas.PUBLICATIONS, publication_id=merged["key"].cast(pa.string()))
 
 
-def rejects(facts: Facts, context: Context) -> pa.Table:
+def rejects(staged: StagedRows, context: Context) -> pa.Table:
     """Faulty rows stay as they were set aside."""
-    return in_layout(candidates(facts, "rejects", {}), schemas.REJECTS)
+    return in_layout(candidates(staged, "rejects", {}), schemas.REJECTS)
 
 
 def _named_assignees(runs: list[Path]) -> Gather:

@@ -1,4 +1,4 @@
-"""The rows of `conveyances`, from the facts in one range of records."""
+"""The rows of `conveyances`, from the staged rows in one range of records."""
 
 from collections.abc import Mapping
 
@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from patent_spark.ingestion.assembly import Context, listed
 from patent_spark.ingestion.merging import (
     RANK_STEP,
-    Facts,
+    StagedRows,
     best_values,
     candidates,
     column,
@@ -27,19 +27,16 @@ from patent_spark.records.arrays import (
 )
 from patent_spark.records.dates import earliest_dates
 from patent_spark.records.kinds import conveyance_kind
-from patent_spark.records.schemas import NUMBERS
+from patent_spark.records.schemas import FIRST_OWN_KEY, FRAMES_PER_REEL, NUMBERS
 
 PROPERTIES = pa.list_(pa.struct(dict.fromkeys(NUMBERS, pa.string())))
 NAMES = pa.list_(pa.string())
-FRAMES_PER_REEL = 10_000
-# A user's own licences have no reel and frame, and take their keys from here up.
-FIRST_OWN_KEY = 1 << 60
 
 
-def conveyances(facts: Facts, context: Context) -> pa.Table:
+def conveyances(staged: StagedRows, context: Context) -> pa.Table:
     """One row for each property of each record, in the record's latest update."""
     parts = {"assignors": _assignors, "assignees": listed("assignees"), "properties": _properties}
-    records = best_values(candidates(facts, "conveyances", parts), _precedence)
+    records = best_values(candidates(staged, "conveyances", parts), _precedence)
     recorded = to_mask(column(records, "recorded_on", pa.date32()).is_valid())
     records = records.filter(recorded & ~to_mask(column(records, "purged", pa.bool_())))
 

@@ -10,10 +10,10 @@ from xxhash import xxh3_128
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.ledger import FileEntry, Ledger, Reading
+from patent_spark.ingestion.matching import is_current
 from patent_spark.ingestion.reading import read_all
 from patent_spark.ingestion.recognition import Contents, find_files, naming, recognise
 from patent_spark.ingestion.revisions import Revisions
-from patent_spark.ingestion.source import is_current
 from patent_spark.platform.storage import is_remote, size_and_version, spark_uri
 from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.visibility import not_visible

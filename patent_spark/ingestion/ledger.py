@@ -1,4 +1,4 @@
-"""The list of the files that a workspace has read, and of the facts kept from each.
+"""The list of the files that a workspace has read, and of the staged rows kept from each.
 
 Writing the ledger is what commits an ingest: the tables then follow from it.
 """
@@ -52,7 +52,7 @@ class Tally:
 
 @dataclass
 class SortedFile:
-    """One Parquet file of facts, sorted by key."""
+    """One Parquet file of staged rows, sorted by key."""
 
     path: str  # within the ledger's folder
     part: str
@@ -64,7 +64,7 @@ class SortedFile:
 
     @property
     def table(self) -> str:
-        """The table that these facts feed."""
+        """The table that these staged rows feed."""
         return self.part.partition(".")[0]
 
 
@@ -97,7 +97,7 @@ class Ledger:
     folder: Path
     identity: str = field(default_factory=lambda: uuid.uuid4().hex)
     batch: int = 0
-    last_removal: int = 0  # the last batch that withdrew facts, after which tables start afresh
+    last_removal: int = 0  # the last batch that withdrew rows, after which tables start afresh
     files: dict[str, FileEntry] = field(default_factory=dict)
 
     @classmethod
@@ -117,7 +117,7 @@ class Ledger:
         write_json(self.folder / "ledger.json", {"format_version": FORMAT_VERSION, **content})
 
     def check_source_of(self, workspace: Workspace) -> None:
-        """Tables whose facts are gone would be overwritten by the next files alone."""
+        """Tables whose staged rows are gone would be overwritten by the next files alone."""
         commit = workspace.table("patents").last_commit()  # which every ingest writes first
         if commit and Published.of(commit).ledger not in (None, self.identity):
             raise UserError(

@@ -1,4 +1,4 @@
-"""How facts about one key from many files become one row.
+"""How staged rows about one key from many files become one row.
 
 A part named after a table holds whole rows, with any of its columns. A part named `table.column`
 holds one row for each item of a list, as PatentsView's CPC table does.
@@ -12,11 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.facts import Origin
+from patent_spark.ingestion.staged_rows import Origin
 from patent_spark.platform.arrays import combine_chunks
 from patent_spark.records.arrays import run_starts, to_mask
 
-Facts = dict[str, list[tuple[Origin, pa.Table]]]
+StagedRows = dict[str, list[tuple[Origin, pa.Table]]]
 # From items in order, the row that owns each and the number of rows, to those rows' columns.
 Gather = Callable[[pa.Table, np.ndarray, int], dict[str, pa.Array]]
 Precedence = Callable[[pa.Table], Sequence[np.ndarray]]  # numbers for each version
@@ -32,11 +32,11 @@ ARROW_TYPES = {
 }
 
 
-def candidates(facts: Facts, table: str, gathers: Mapping[str, Gather]) -> pa.Table:
+def candidates(staged: StagedRows, table: str, gathers: Mapping[str, Gather]) -> pa.Table:
     """Every file's version of each row, with its `standing`: by rank, then by arrival."""
-    versions = [_with_standing(rows, origin) for origin, rows in facts.get(table, [])]
+    versions = [_with_standing(rows, origin) for origin, rows in staged.get(table, [])]
     for name, gather in gathers.items():
-        versions += _gathered(facts.get(f"{table}.{name}", []), gather)
+        versions += _gathered(staged.get(f"{table}.{name}", []), gather)
     empty = pa.schema({"key": pa.int64(), "standing": pa.int64()}).empty_table()
     return pa.concat_tables([empty, *versions], promote_options="default")
 

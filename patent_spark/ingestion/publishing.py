@@ -15,10 +15,10 @@ from patent_spark.ingestion import assembly
 from patent_spark.ingestion.applications import applications, export_days
 from patent_spark.ingestion.assembly import Context
 from patent_spark.ingestion.conveyances import conveyances
-from patent_spark.ingestion.facts import KeyRange, Origin, key_ranges, keys_of, origins
 from patent_spark.ingestion.ledger import Ledger, Published
-from patent_spark.ingestion.merging import Facts
+from patent_spark.ingestion.merging import StagedRows
 from patent_spark.ingestion.overrides import load_overrides
+from patent_spark.ingestion.staged_rows import KeyRange, Origin, key_ranges, keys_of, origins
 from patent_spark.platform.console import step
 from patent_spark.platform.files import fingerprint
 from patent_spark.platform.provenance import code_version
@@ -31,7 +31,7 @@ from patent_spark.records import kinds, schemas
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-# New facts beyond this share of all touch so many files that writing afresh is quicker.
+# New staged rows beyond this share of all touch so many files that writing afresh is quicker.
 MAX_MERGE_SHARE = 0.2
 BATCH_ROWS = 16_384
 LAYOUT = {
@@ -48,11 +48,11 @@ LAYOUT = {
 
 @dataclass(frozen=True)
 class Target:
-    """A table and how its rows follow from facts."""
+    """A table and how its rows follow from staged rows."""
 
     name: str
     layout: Mapping[str, str]
-    assemble: Callable[[Facts, Context], pa.Table]
+    assemble: Callable[[StagedRows, Context], pa.Table]
     always: bool = True  # written even when there is nothing to put in it
 
 
@@ -123,7 +123,7 @@ def _rows(runs: list[Origin]) -> int:
 def _assembled(
     spark: "SparkSession", target: Target, ranges: list[KeyRange], context: Context
 ) -> "DataFrame":
-    """One task a range. The facts are already sorted, so nothing is shuffled."""
+    """One task a range. The staged rows are already sorted, so nothing is shuffled."""
     shared = spark.sparkContext.broadcast(ranges)
 
     def assemble(numbers: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

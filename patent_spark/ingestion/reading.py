@@ -15,14 +15,14 @@ from patent_spark.platform.storage import remove_folder, spark_uri
 from patent_spark.platform.tasks import Tasks
 from patent_spark.platform.visibility import not_visible
 
-# Empty files beside the facts. By the first a task knows that it sees the driver's folder, and by
-# the second that another task has found a bad file.
+# Empty files beside the staged rows. By the first a task knows that it sees the driver's folder,
+# and by the second that another task has found a bad file.
 STARTED, FAILED = "started", "failed"
 Staged = tuple[Tally, list[SortedFile]]
 
 
 def read_all(tasks: Tasks, readers: list[Reader], folder: Path) -> list[Reading]:
-    """Write every reader's facts into `folder`: all of them, or on an error none."""
+    """Write every reader's staged rows into `folder`: all of them, or on an error none."""
     if not readers:
         return []
     width = tasks.width  # starts Spark, which checks the workspace before anything is written

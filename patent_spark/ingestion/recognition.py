@@ -22,9 +22,10 @@ from patent_spark.ingestion.formats import (
     xml_records,
 )
 from patent_spark.ingestion.formats.streams import HEAD_BYTES, Input, Reader, WrongCutError
-from patent_spark.ingestion.source import TableSource, match_tables, table_sources
+from patent_spark.ingestion.matching import match_tables, table_sources
 from patent_spark.platform.storage import for_arrow, is_remote, location, spark_uri
 from patent_spark.settings.ingest import IngestSettings
+from patent_spark.sources.common.layout import TableSource
 
 ZIP = b"PK\x03\x04"
 # In a folder, an unknown file with one of these endings is a mistake rather than a stray.

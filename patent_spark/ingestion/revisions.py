@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from patent_spark.ingestion.ledger import Ledger
-from patent_spark.ingestion.source import table_sources
+from patent_spark.ingestion.matching import table_sources
 
 REPLACED = 0  # in place of a file's version, once its path has had another content
 

@@ -1,4 +1,4 @@
-"""Reads one shard of one input into facts. Runs on an executor, and needs no JVM."""
+"""Reads one shard of one input into staged rows. Runs on an executor, and needs no JVM."""
 
 import uuid
 from collections import Counter, defaultdict
@@ -13,9 +13,9 @@ from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Reader, Shard
 from patent_spark.ingestion.ledger import SortedFile, Tally
 from patent_spark.ingestion.recognition import NotStoredError, naming
-from patent_spark.ingestion.rows import MAX_FIELD_BYTES, Rows
-from patent_spark.ingestion.source import TableSource
 from patent_spark.platform.storage import for_arrow
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import MAX_FIELD_BYTES, Rows
 
 RUN_BYTES = 48 << 20
 # Each row group of a sorted run covers a narrow range of keys, and can be read alone.
@@ -29,7 +29,7 @@ REPETITIVE = ["convey_text", "source_file", "reason"]
 
 
 def converted(reader: Reader, shard: Shard) -> Iterator[Rows]:
-    """This shard's blocks, after the source has judged each row and emitted its facts."""
+    """This shard's blocks, after the source has judged each row and emitted its staged rows."""
     source = reader.source
     assert source.convert is not None
     for block in reader.blocks(shard):
@@ -44,7 +44,7 @@ def converted(reader: Reader, shard: Shard) -> Iterator[Rows]:
 
 
 def stage(reader: Reader, shard: Shard, folder: Path) -> tuple[Tally, list[SortedFile]]:
-    """Write this shard's facts and rejects into `folder`."""
+    """Write this shard's staged rows and rejects into `folder`."""
     tally, runs = Tally(), []
     pending: dict[str, list[pa.Table]] = defaultdict(list)
     with naming(reader.input.label):
@@ -56,8 +56,8 @@ def stage(reader: Reader, shard: Shard, folder: Path) -> tuple[Tally, list[Sorte
                 check_rejected_share(reader, tally, 0.99)
             if rejects:
                 pending["rejects"].append(_reject_rows(reader.input.label, rejects))
-            for part, facts in rows.facts():
-                pending[part].append(facts)
+            for part, staged in rows.emitted():
+                pending[part].append(staged)
             for part in list(pending):
                 if sum(table.nbytes for table in pending[part]) > RUN_BYTES:
                     runs.append(_write_run(folder, part, pending.pop(part)))
@@ -88,20 +88,20 @@ def _reject_rows(label: str, rejects: list[tuple[str, str]]) -> pa.Table:
 
 
 def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> SortedFile:
-    facts = pa.concat_tables(tables, promote_options="default")
-    filled = [name for name in facts.column_names if facts[name].null_count < len(facts)]
-    facts = facts.select(sorted(filled, key=lambda name: name != "key"))
-    keys = facts["key"].to_numpy()
+    staged = pa.concat_tables(tables, promote_options="default")
+    filled = [name for name in staged.column_names if staged[name].null_count < len(staged)]
+    staged = staged.select(sorted(filled, key=lambda name: name != "key"))
+    keys = staged["key"].to_numpy()
     if (keys[1:] < keys[:-1]).any():
-        facts = facts.take(np.argsort(keys, kind="stable"))
-    group_rows = max(len(facts) // ROW_GROUPS + 1, MIN_GROUP_ROWS)
+        staged = staged.take(np.argsort(keys, kind="stable"))
+    group_rows = max(len(staged) // ROW_GROUPS + 1, MIN_GROUP_ROWS)
     if has_prose := "description" in filled or "claims" in filled:
-        group_rows = min(group_rows, len(facts) * TEXT_GROUP_BYTES // facts.nbytes + 1)
+        group_rows = min(group_rows, len(staged) * TEXT_GROUP_BYTES // staged.nbytes + 1)
     path = folder / f"{part}-{uuid.uuid4().hex}.parquet"
     name, filesystem = for_arrow(path)
     try:
         pq.write_table(
-            facts,
+            staged,
             name,
             filesystem=filesystem,
             row_group_size=group_rows,
@@ -116,5 +116,5 @@ def _write_run(folder: Path, part: str, tables: list[pa.Table]) -> SortedFile:
         ) from None
     relative = f"{folder.name}/{path.name}"
     return SortedFile(
-        relative, part, len(facts), int(keys.min()), int(keys.max()), filled, path.stat().st_size
+        relative, part, len(staged), int(keys.min()), int(keys.max()), filled, path.stat().st_size
     )

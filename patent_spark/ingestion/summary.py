@@ -7,7 +7,7 @@ from typing import Any
 from patent_spark.ingestion.ledger import Ledger, Reading, Tally
 from patent_spark.platform.workspace import Workspace
 
-# Each optional part, and the columns of facts that supply it.
+# Each optional part, and the staged columns that supply it.
 PARTS = {
     "patents": {"patents.grant_date"},
     "filing dates": {"patents.filing_date"},
@@ -18,7 +18,7 @@ PARTS = {
     "claim counts": {"patents.claim_count"},
     "conveyances": {"conveyances.recorded_on"},
 }
-# The assignment dataset comes as four files, and a record needs all of them.
+# The assignment dataset comes as four files, of which the first has only the records' headings.
 RECORD_PARTS = {
     "the patents of conveyances (documentid.csv)": {"conveyances.properties"},
     "execution dates (assignor.csv)": {"conveyances.assignors", "conveyances.executed_on"},
@@ -48,12 +48,12 @@ def holdings(workspace: Workspace) -> dict[str, Any]:
     An empty workspace has no files and no sources, and lacks everything.
     """
     readings = Ledger.load(workspace).readings()
-    supplied = set()
-    for run in (run for reading in readings for run in reading.runs):
+    runs, supplied = [run for reading in readings for run in reading.runs], set()
+    for run in runs:
         supplied |= {run.part} | {f"{run.part}.{name}" for name in run.filled}
     holds = [part for part, columns in PARTS.items() if columns & supplied]
     lacks = [part for part in PARTS if part not in holds]
-    if any(reading.source == "Assignment dataset records" for reading in readings):
+    if any(run.part == "conveyances" and "properties" not in run.filled for run in runs):
         lacks += [part for part, columns in RECORD_PARTS.items() if not columns & supplied]
     return {"files": len(readings), "sources": by_source(readings), "holds": holds, "lacks": lacks}
 

@@ -42,7 +42,7 @@ def write_bundle(
     (folder / "featuriser.json").write_bytes(featuriser.read_bytes())
     if encoder:
         shutil.copytree(local_copy(encoder), folder / encoder.name)
-    if FittedModel.load(folder / "model").looks_back:
+    if FittedModel.load(folder / "model").uses_history:
         shutil.copytree(local_copy(history), folder / "history")
     write_json(folder / "bundle.json", {"format_version": FORMAT_VERSION, **about})
 
@@ -62,7 +62,7 @@ class Predictor:
         self.featuriser = Featuriser.load(folder / "featuriser.json")
         self.encoder_folder = folder / self.featuriser.encoder if self.featuriser.encoder else None
         self.model = FittedModel.load(folder / "model").to(best_device())
-        self._history = History.load(folder / "history") if self.model.looks_back else None
+        self._history = History.load(folder / "history") if self.model.uses_history else None
 
     def predict(self, frame: pd.DataFrame, params: Mapping[str, Any] | None = None) -> pd.DataFrame:
         """From the label's origin; or from the date `params["as_of"]`, given no event so far."""
@@ -87,7 +87,7 @@ class Predictor:
         self, frame: pd.DataFrame, today: np.datetime64 | None, explain: bool
     ) -> dict[str, np.ndarray]:
         origin = self.about["origin"]
-        patents = patent_columns(frame, dated=today is not None, history=self.model.looks_back)
+        patents = patent_columns(frame, dated=today is not None, history=self.model.uses_history)
         if self.encoder:
             patents["embedding"] = embed(self.encoder, patents["abstract"])
         features = pa.table(patents | self.featuriser.transform(pa.table(patents)))

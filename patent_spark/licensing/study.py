@@ -25,7 +25,7 @@ class ModelRun(Record):
 
     run_id: str
     validation_c_index: float | None
-    looks_back: bool
+    uses_history: bool = Field(validation_alias="looks_back", serialization_alias="looks_back")
     train_seconds: float
 
 
@@ -46,7 +46,7 @@ class Study(Record):
         return max(
             self.models,
             key=lambda name: (
-                (self.models[name].validation_c_index or 0) + error * self.models[name].looks_back
+                (self.models[name].validation_c_index or 0) + error * self.models[name].uses_history
             ),
         )
 

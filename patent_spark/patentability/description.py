@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.patentability.catalogue import SCOPE, STRUCTURAL
+from patent_spark.patentability.names import SCOPE, STRUCTURAL
 from patent_spark.platform.arrays import combine_chunks
 from patent_spark.records.arrays import as_text, null_unless, to_mask
 from patent_spark.records.claims import (

@@ -9,9 +9,9 @@ from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
 from patent_spark.errors import UserError
-from patent_spark.patentability.catalogue import WORD_AGE
 from patent_spark.patentability.description import DESCRIBED, describe
 from patent_spark.patentability.leaks import as_seen_by_models, telling_fields
+from patent_spark.patentability.names import WORD_AGE
 from patent_spark.patentability.outcomes import count_outcomes
 from patent_spark.patentability.provenance import DescriptionProvenance
 from patent_spark.patentability.word_age import WordAges, as_days, earliest_uses, word_ages_file

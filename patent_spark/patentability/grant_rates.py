@@ -1,13 +1,12 @@
 """The grant rate of an applicant, a class or a firm, as it was known on the day of filing."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from scipy.special import logit
 
-from patent_spark.patentability.catalogue import RATES
-from patent_spark.patentability.inputs import Columns, moments, standardised
+from patent_spark.patentability.inputs import Columns, standardised
+from patent_spark.patentability.names import RATES
 from patent_spark.patentability.sample import Sample
 
 BAGS = dict(zip(("applicants", "subclasses", "firms"), RATES, strict=True))
@@ -24,27 +23,6 @@ class GrantRate:
     decisions: np.ndarray  # in order: the name's place x DAYS + the day; everyone's place is -1
     grants: np.ndarray  # among the first n decisions
     scale: np.ndarray
-
-    @classmethod
-    def fit(cls, sample: Sample, bag: str, granted: np.ndarray, known_on: np.ndarray) -> Self:
-        """`known_on` is the day on which each outcome became known, or NaN."""
-        names, _ = getattr(sample, bag).commonest(len(sample))
-        rows, places = getattr(sample, bag).columns(names).tocoo().coords
-        # Everyone means all who have such a name, or having one at all would count as a record.
-        named = np.unique(rows)
-        rows, places = np.r_[rows, named], np.r_[places, np.full(len(named), -1)]
-        dated = np.isfinite(known_on[rows])
-        decisions = places[dated] * DAYS + known_on[rows][dated].astype(np.int64)
-        order = np.argsort(decisions, kind="stable")
-        history = (
-            np.array(bag),
-            names,
-            decisions[order],
-            np.r_[0, granted[rows][dated][order].cumsum()],
-        )
-        # With one outcome only, the lifts are mere smoothing, which scaling would blow up.
-        informative = len(set(granted[named].tolist())) > 1
-        return cls(*history, moments(informative * cls(*history, np.ones(1)).lifts(sample))[1])
 
     def lifts(self, sample: Sample) -> np.ndarray:
         """(rows, 1): 0 for a name with no record, and for a row with no name or no date."""

@@ -18,11 +18,11 @@ import pyarrow.parquet as pq
 from scipy.special import logit
 
 from patent_spark.errors import UserError
-from patent_spark.patentability.catalogue import BEST, FEATURES
 from patent_spark.patentability.description import describe
 from patent_spark.patentability.frames import applications_of
 from patent_spark.patentability.leaks import as_seen_by_models
 from patent_spark.patentability.models import Model, load_model
+from patent_spark.patentability.names import BEST, FEATURES
 from patent_spark.patentability.provenance import PatentabilityProvenance
 from patent_spark.patentability.sample import Sample
 from patent_spark.patentability.word_age import WordAges, as_days

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.patentability.catalogue import FEATURES
+from patent_spark.patentability.names import FEATURES
 from patent_spark.patentability.word_age import as_days
 from patent_spark.platform.arrays import combine_chunks, unpack_vectors
 from patent_spark.records.arrays import as_lists, tidy_lists, to_mask

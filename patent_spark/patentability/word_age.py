@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from patent_spark.patentability.catalogue import WINDOW_MONTHS, WINDOWS, WORD_AGE
+from patent_spark.patentability.names import WINDOW_MONTHS, WINDOWS, WORD_AGE
 from patent_spark.platform.arrays import combine_chunks
 from patent_spark.platform.files import write_bytes
 from patent_spark.text.words import Bag

@@ -58,6 +58,12 @@ def unpack_vectors(column: pa.Array | pa.ChunkedArray, width: int) -> np.ndarray
     return np.frombuffer(data, np.float16, len(packed) * width, start).reshape(-1, width)
 
 
+def unit_length(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to length 1, in single precision. A row of zeros stays so."""
+    vectors = vectors.astype(np.float32, copy=False)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
+
+
 def list_items(column: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, pa.Array]:
     """The row of every item that is not null in a list column, and the items."""
     items = pc.list_flatten(combine_chunks(column))

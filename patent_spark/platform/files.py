@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import uuid
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -83,23 +83,18 @@ def is_finished(folder: Path) -> bool:
     return (folder / FINISHED if is_remote(folder) else folder).exists()
 
 
-def local_copy(folder: Path, leave_out: Collection[str] = ()) -> Path:
-    """A finished folder on this machine's disk. Such folders never change, so copies are cached.
-
-    `leave_out` names top-level entries that the caller does not need, and the copy may lack.
-    """
+def local_copy(folder: Path) -> Path:
+    """A finished folder on this machine's disk. Such folders never change, so copies are cached."""
     if not is_remote(folder):
         return folder
     name, filesystem = for_arrow(folder)
 
     def fetch(copy: Path) -> None:
-        files = (file.removeprefix(f"{name}/") for file in filesystem.find(name))
-        wanted = [file for file in files if file.partition("/")[0] not in leave_out]
+        files = [file.removeprefix(f"{name}/") for file in filesystem.find(name)]
         with new_folder(copy) as partial:
-            filesystem.get([f"{name}/{f}" for f in wanted], [f"{partial}/{f}" for f in wanted])
+            filesystem.get([f"{name}/{f}" for f in files], [f"{partial}/{f}" for f in files])
 
-    finished_at = filesystem.modified(f"{name}/{FINISHED}")
-    return cached_copy(folder, fingerprint(name, finished_at, sorted(leave_out)), fetch)
+    return cached_copy(folder, fingerprint(name, filesystem.modified(f"{name}/{FINISHED}")), fetch)
 
 
 def check_format(stamp: Mapping[str, Any], supported: int, where: Path) -> None:

@@ -1,37 +1,14 @@
-"""A list of numbers for each row, in two flat arrays."""
-
-from dataclasses import dataclass
-from typing import Self
+"""Lists of varying length that are kept in flat arrays."""
 
 import numpy as np
 
 
-@dataclass(frozen=True)
-class Ragged:
-    """Row r holds `items[starts[r]:starts[r + 1]]`."""
-
-    starts: np.ndarray
-    items: np.ndarray
-
-    @classmethod
-    def of(cls, rows: np.ndarray, items: np.ndarray, count: int) -> Self:
-        """Each of `count` rows gets its distinct items in ascending order. -1 is in no pair."""
-        from scipy import sparse  # which a reader need not wait for
-
-        known = (rows >= 0) & (items >= 0)
-        shape = (count, int(items.max(initial=0)) + 1)
-        pairs = (rows[known].astype(np.int32), items[known].astype(np.int32))
-        matrix = sparse.csr_array((np.ones(len(pairs[0]), bool), pairs), shape=shape)
-        return cls(matrix.indptr, matrix.indices)
-
-    def take(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For all items of `rows`: the place in `rows` of each one's row, and the item."""
-        owners, places = spread(self.starts, rows)
-        return owners, self.items[places]
-
-
 def spread(starts: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `Ragged.take`, but with each item's place. Row -1 has no items."""
+    """For every item of these rows: the place of its row in `rows`, and its own place.
+
+    Row r has the items from `starts[r]` up to `starts[r + 1]`, and row -1 has none. With `starts`
+    of [0, 2, 2, 5], the rows [2, 0] give the places [0, 0, 0, 1, 1] and the items [2, 3, 4, 0, 1].
+    """
     first = starts[rows]
     counts = np.where(rows >= 0, starts[rows + 1] - first, 0)
     owners = np.repeat(np.arange(len(rows)), counts)

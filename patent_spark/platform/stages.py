@@ -15,7 +15,8 @@ STUDY = Stage("study", version=1, settings=("train", "network", "cox", "dnn", "c
 PREDICTIONS = Stage("predictions", version=1)
 METRICS = Stage("metrics", version=1, settings=("evaluate",), uses=(PREDICTIONS,))
 SCORES = Stage("scores", version=1, uses=(HISTORY,))
-CATALOGUE = Stage("catalogue", version=1)
+RECORDS_CATALOGUE = Stage("catalogue of records", version=1)
+SCORES_CATALOGUE = Stage("catalogue of scores", version=1)
 ANSWERS = Stage("answers", version=1, settings=("answers",))  # `comparables` and `candidates`
 
 APPLICATION_FEATURES = Stage(
@@ -24,6 +25,7 @@ APPLICATION_FEATURES = Stage(
     settings=("patentability.main_part", "patentability.rare_below", "patentability.encoder"),
 )
 PATENTABILITY = Stage("patentability", version=1, settings=("patentability", "registry"))
+APPLICATIONS_CATALOGUE = Stage("catalogue of applications", version=1)
 
 # The settings that decide what a licensing model learns, and those that decide any score.
 TRAINING_SETTINGS = (*LABELS.settings, *FEATURES.settings, *STUDY.settings)

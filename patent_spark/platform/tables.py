@@ -127,14 +127,17 @@ class Table:
         return without_views(pa.table(self._execute(sql, version, **others).read_all()))
 
     def stream(self, sql: str, version: int | None = None) -> Iterator["pa.Table"]:
-        """As `query`, some thousands of rows at a time and in no set order."""
+        """As `query`, a batch at a time and in no set order. Even with no rows there is one."""
         import pyarrow as pa
 
         from patent_spark.platform.arrays import without_views
 
         batches = pa.RecordBatchReader.from_stream(self._execute(sql, version))
-        while some := list(itertools.islice(batches, BATCHES_AT_ONCE)):
-            yield without_views(pa.Table.from_batches(some)).combine_chunks()
+        some = list(itertools.islice(batches, BATCHES_AT_ONCE))
+        while True:
+            yield without_views(pa.Table.from_batches(some, batches.schema)).combine_chunks()
+            if not (some := list(itertools.islice(batches, BATCHES_AT_ONCE))):
+                return
 
     def _execute(self, sql: str, version: int | None, **others: "Table") -> Any:
         from deltalake import QueryBuilder

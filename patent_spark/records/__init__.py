@@ -1,1 +1,1 @@
-"""Patents and conveyances as facts: their numbers, dates, kinds and table layouts."""
+"""Patents and conveyances: their numbers, dates, kinds and table layouts."""

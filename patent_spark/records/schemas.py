@@ -79,6 +79,10 @@ CONVEYANCES = {
     "key": "bigint",  # the record as a number: reel * 10000 + frame
 }
 
+FRAMES_PER_REEL = 10_000
+# A user's own licences have no reel and frame, and take their keys from here up.
+FIRST_OWN_KEY = 1 << 60
+
 REJECTS = {
     "source_file": "string",
     "reason": "string",

@@ -3,11 +3,11 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records.arrays import to_mask
 from patent_spark.records.dates import FIRST_CONVEYANCE
 from patent_spark.records.numbers import application_ids, patent_ids, publication_ids, whole_numbers
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 
 def records(rows: Rows) -> None:

@@ -5,13 +5,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.conveyances import FRAMES_PER_REEL, NUMBERS
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, XmlSource
 from patent_spark.records.arrays import as_lists, to_mask
 from patent_spark.records.dates import FIRST_CONVEYANCE, earliest_dates, parse_dates, plausible
 from patent_spark.records.numbers import application_ids, patent_ids, publication_ids, whole_numbers
+from patent_spark.records.schemas import FRAMES_PER_REEL, NUMBERS
 from patent_spark.sources.assignment_dataset import record_columns
+from patent_spark.sources.common.layout import Rank, XmlSource
+from patent_spark.sources.common.rows import Rows
 
 # The dataset's name for each element of a record's heading.
 HEADING = {

@@ -3,12 +3,12 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.documents import cited_patents, drop_non_grants, emit_documents
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records.arrays import distinct_lists, to_mask
 from patent_spark.records.claims import claim_counts
 from patent_spark.records.numbers import application_ids, cpc_codes
+from patent_spark.sources.common.documents import cited_patents, drop_non_grants, emit_documents
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 
 def publications(rows: Rows) -> None:

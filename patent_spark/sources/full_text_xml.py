@@ -8,14 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from lxml import etree
 
-from patent_spark.ingestion.applications import emit_filed, emit_grants
-from patent_spark.ingestion.documents import cited_patents, emit_documents
-from patent_spark.ingestion.formats.xml_records import text_of
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, XmlSource
 from patent_spark.records.arrays import tidy_lists
 from patent_spark.records.claims import CANCELLED, is_independent
 from patent_spark.records.numbers import application_ids, cpc_codes, patent_ids, publication_ids
+from patent_spark.sources.common.applications import emit_filed, emit_grants
+from patent_spark.sources.common.documents import cited_patents, emit_documents
+from patent_spark.sources.common.layout import Rank, XmlSource
+from patent_spark.sources.common.rows import Rows
+from patent_spark.sources.common.xml import text_of
 
 TEXTS = ("number", "date", "application", "filed", "publication", "title", "abstract")
 COUNTS = ("claim_count", "independent_claim_count", "drawing_sheets")

@@ -3,16 +3,16 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.applications import (
+from patent_spark.records import applications as words
+from patent_spark.records.arrays import as_text, map_distinct, null_unless, to_mask
+from patent_spark.sources.common.applications import (
     EXPORT_DATES,
     emit_filed,
     emit_grants,
     emit_outcomes,
 )
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
-from patent_spark.records import applications as words
-from patent_spark.records.arrays import as_text, map_distinct, null_unless, to_mask
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 # By a word in the stage or its detail. The first that is found counts.
 STAGES = (

@@ -6,12 +6,12 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.applications import emit_filed, emit_grants
-from patent_spark.ingestion.formats.xml_records import text_of
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, XmlSource
 from patent_spark.records.applications import TEXTS, application_ids
 from patent_spark.records.arrays import to_mask
+from patent_spark.sources.common.applications import emit_filed, emit_grants
+from patent_spark.sources.common.layout import Rank, XmlSource
+from patent_spark.sources.common.rows import Rows
+from patent_spark.sources.common.xml import text_of
 
 OTHERS = (
     "kind",

@@ -6,12 +6,12 @@ import unicodedata
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.applications import emit_filed, emit_outcomes
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records import applications as words
 from patent_spark.records.applications import PARTIES, TEXTS
 from patent_spark.records.arrays import map_distinct
+from patent_spark.sources.common.applications import emit_filed, emit_outcomes
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 SPELLINGS = {
     words.GRANTED: "granted, grant, accepted, allowed, approved, patented, issued, registered, "

@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.conveyances import FIRST_OWN_KEY, NUMBERS
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.platform.arrays import list_items
 from patent_spark.records.arrays import as_lists, null_unless, to_mask
 from patent_spark.records.dates import FIRST_CONVEYANCE
 from patent_spark.records.kinds import plain_text
 from patent_spark.records.numbers import application_ids, is_foreign, patent_ids, publication_ids
+from patent_spark.records.schemas import FIRST_OWN_KEY, NUMBERS
 from patent_spark.sources import own_patents
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 TEXT = "LICENSE (OWN RECORDS)"
 LICENSE_DATE = (
@@ -81,8 +81,8 @@ def _properties(rows: Rows, licensed: np.ndarray) -> pa.Array:
 
 def _keys(*columns: pa.Array) -> pa.Array:
     """From the content, so that the same licence in a later file is the same record."""
-    facts = zip(*(column.to_pylist() for column in columns), strict=True)
-    texts = (plain_text(" ".join(map(str, fact))) for fact in facts)
+    cells = zip(*(column.to_pylist() for column in columns), strict=True)
+    texts = (plain_text(" ".join(map(str, row))) for row in cells)
     digests = (hashlib.blake2b(text.encode(), digest_size=7).hexdigest() for text in texts)
     return pa.array([FIRST_OWN_KEY + int(digest, 16) for digest in digests], pa.int64())
 

@@ -6,9 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.documents import emit_documents
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.platform.arrays import list_items
 from patent_spark.records.arrays import (
     distinct_lists,
@@ -18,6 +15,9 @@ from patent_spark.records.arrays import (
     value_codes,
 )
 from patent_spark.records.numbers import application_ids, cpc_codes, patent_ids, publication_ids
+from patent_spark.sources.common.documents import emit_documents
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 NUMBER = (
     "patent_number|patent_id|patent_no|patent_num|patent_nr|patent|patents|patent_numbers"
@@ -48,6 +48,12 @@ NAME_SEPARATOR = r"""[;|\n]|^\[["']?|["']?\]$|["'], *["']"""
 def patents(rows: Rows) -> None:
     rows.note(rows.text("licensee").is_valid(), "licensee unused, for lack of a `license date`")
     emit_patents(rows)
+
+
+def granted_applications(rows: Rows) -> None:
+    """In a table of applications, a row without a patent number is no fault."""
+    rows.drop(rows.text("patent_number").is_null(), "not granted")
+    patents(rows)
 
 
 def emit_patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
@@ -106,6 +112,13 @@ def _describes_patents(found: set[str], width: int) -> bool:
 
 SOURCES = [
     TableSource(
-        "Own patents", patents, Rank.OWN, NUMBER, COLUMNS, handmade=True, accepts=_describes_patents
+        "Own patents",
+        patents,
+        Rank.OWN,
+        NUMBER,
+        COLUMNS,
+        handmade=True,
+        accepts=_describes_patents,
+        among_applications=granted_applications,
     )
 ]

@@ -3,8 +3,6 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Converter, Rank, TableSource
 from patent_spark.records.claims import is_cancelled
 from patent_spark.records.numbers import (
     application_ids,
@@ -13,6 +11,8 @@ from patent_spark.records.numbers import (
     patent_keys,
     publication_ids,
 )
+from patent_spark.sources.common.layout import Converter, Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 
 def patents(rows: Rows) -> None:

@@ -2,9 +2,9 @@
 
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.sources import patentsview
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 
 def assignee_links(rows: Rows) -> None:
@@ -26,7 +26,7 @@ def _is_narrow(found: set[str], width: int) -> bool:
 
 
 RANK = Rank.OLD_PATENTSVIEW
-# The same facts under other headers: `new|old` lets today's converters read them.
+# The same columns under other headers: `new|old` lets today's converters read them.
 SOURCES = [
     TableSource(
         "Old PatentsView patents",

@@ -5,11 +5,11 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.applications import emit_outcomes
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records import applications as words
 from patent_spark.records.arrays import map_distinct, null_unless
+from patent_spark.sources.common.applications import emit_outcomes
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 # Each outcome with its status codes and a pattern for their texts. The first that fits counts.
 # Every other status is pending, `Final Rejection Mailed` included: the applicant may still reply.

@@ -1,10 +1,10 @@
 """The CSV files that Lens and Google Patents give for a search."""
 
-from patent_spark.ingestion.documents import drop_non_grants, emit_documents
-from patent_spark.ingestion.rows import Rows
-from patent_spark.ingestion.source import Rank, TableSource
 from patent_spark.records.arrays import tidy_lists
 from patent_spark.records.numbers import application_ids, cpc_codes
+from patent_spark.sources.common.documents import drop_non_grants, emit_documents
+from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.rows import Rows
 
 
 def lens(rows: Rows) -> None:

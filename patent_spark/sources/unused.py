@@ -1,6 +1,6 @@
 """Tables that come with the others but hold nothing that is needed. They are listed and skipped."""
 
-from patent_spark.ingestion.source import Rank, TableSource
+from patent_spark.sources.common.layout import Rank, TableSource
 
 SOURCES = [
     TableSource(name, None, Rank.UNUSED, columns)

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from safetensors.numpy import load_file, save_file
 from scipy import sparse
 
-from patent_spark.platform.arrays import list_items, look_up
+from patent_spark.platform.arrays import list_items, look_up, unit_length
 from patent_spark.text.encoder import describe_encoder
 
 SAMPLE_TEXTS = 40_000
@@ -40,14 +40,27 @@ class Encoder:
     def encode(self, texts: pa.Array) -> np.ndarray:
         rows, words = split_words(texts)
         columns = pc.fill_null(pc.index_in(words, self._words), -1).to_numpy()
-        vectors = _term_frequencies(rows, columns, (len(texts), len(self._vectors))) @ self._vectors
-        return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+        shape = len(texts), len(self._vectors)
+        return project(_term_frequencies(rows, columns, shape), self._vectors)
+
+
+def leading_directions(tfidf: sparse.sparray, width: int, iterations: int) -> np.ndarray:
+    """(words, up to `width`): the leading right singular vectors of a (texts, words) matrix."""
+    from sklearn.utils.extmath import randomized_svd
+
+    if not (width := min(width, *tfidf.shape)):
+        return np.zeros((tfidf.shape[1], 0), np.float32)
+    return np.asarray(randomized_svd(tfidf, width, n_iter=iterations, random_state=0)[2].T.copy())
+
+
+def project(weights: sparse.sparray, directions: np.ndarray) -> np.ndarray:
+    """(texts, width) embeddings of (texts, words) weights."""
+    return unit_length(weights @ directions)
 
 
 def fit(texts: pa.Array, width: int | None, folder: Path) -> None:
     """Fit an encoder on a sample of texts, and store it in `folder`."""
     from sklearn.preprocessing import normalize
-    from sklearn.utils.extmath import randomized_svd
 
     rows, words = split_words(texts)
     index: defaultdict[str, int] = defaultdict(lambda: len(index))
@@ -59,8 +72,7 @@ def fit(texts: pa.Array, width: int | None, folder: Path) -> None:
     idf = (np.log((1 + len(texts)) / (1 + documents[kept])) + 1).astype(np.float32)
     tfidf = normalize(counts[:, kept] @ sparse.diags_array(idf))
     width = width or min(MAX_WIDTH, max(2, len(texts) // TEXTS_PER_DIMENSION))
-    components = randomized_svd(tfidf, min(width, *tfidf.shape), n_iter=4, random_state=0)[2]
-    vectors = np.ascontiguousarray(components.T * idf[:, None], np.float16)
+    vectors = (leading_directions(tfidf, width, iterations=4) * idf[:, None]).astype(np.float16)
     vocabulary = np.array(list(index), object)[kept]
     (folder / "words.txt").write_text("\n".join(vocabulary), encoding="utf-8")
     save_file({"vectors": vectors}, folder / "vectors.safetensors")

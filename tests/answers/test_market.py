@@ -1,5 +1,6 @@
 """A small workspace in which every right answer can be read off the records."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,16 +9,18 @@ import pytest
 from deltalake import write_deltalake
 
 from patent_spark.answers import Answers
-from patent_spark.answers.building.catalogue import Cataloguer
-from patent_spark.answers.building.deals import all_deals
-from patent_spark.answers.catalogue import FORMAT_VERSION, SHELVES, pointer_file
-from patent_spark.answers.neighbours import Neighbours
 from patent_spark.answers.selection import Selection
+from patent_spark.catalogue import records_part
+from patent_spark.catalogue.contents import PartProvenance
+from patent_spark.catalogue.deals import all_deals
+from patent_spark.catalogue.inputs import Inputs
+from patent_spark.catalogue.neighbours import Neighbours
+from patent_spark.catalogue.scores_part import write_scores
+from patent_spark.catalogue.writer import Part, replace_parts
 from patent_spark.licensing.features.featuriser import Featuriser, Scaler
 from patent_spark.licensing.history.stage import SOURCES
 from patent_spark.licensing.labels.events import with_is_event
 from patent_spark.platform.arrays import pack_vectors
-from patent_spark.platform.files import write_json
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import LabelSettings
@@ -28,7 +31,6 @@ ABOUT = {
     "event": "commercial_license",
     "origin": "grant",
     "as_of": "2020-01-01",
-    "name": "c",
 }
 ANGLES = {1: 0, 2: 10, 3: 20, 4: 30, 5: 40, 6: 170, 7: 50, 8: None, 9: 5, 10: 60}
 SCORES = {1: 0.3, 4: 0.1, 7: 0.2, 8: 0.05}
@@ -77,17 +79,20 @@ def answers(spark, tmp_path_factory):
         "features": {"patent_id": list(map(str, ANGLES)), "text": pack_vectors(vectors)},
         "scores": {"patent_id": list(map(str, SCORES))}
         | {f"p_{years}y": [p * years / 3 for p in SCORES.values()] for years in (1, 3, 5)}
-        | {"reasons": pa.nulls(len(SCORES), SHELVES["reasons"]["reasons"])},
+        | {"percentile": [87.5, 37.5, 62.5, 12.5], "reasons": pa.nulls(4, pa.list_(pa.string()))},
     }
     for name, columns in tables.items():
         write_deltalake(workspace.table(name).path, pa.table(columns))
     history, plain = history_of(workspace, day(ABOUT["as_of"])), Scaler([0, 0], [0, 0], [1, 1])
-    folder = workspace.root / "catalogue" / ABOUT["name"]
     featuriser = Featuriser(True, plain, plain, [], None, None)
+    commits = {name: workspace.table(name).current() for name in (*SOURCES, *tables)}
     with scratch_space(workspace) as scratch:
-        cataloguer = Cataloguer(workspace, scratch, history, folder)
-        cataloguer.write(featuriser, LabelSettings(), ABOUT["as_of"])
-    write_json(pointer_file(workspace), {"format_version": FORMAT_VERSION, **ABOUT})
+        inputs = Inputs(workspace, commits, history, scratch)
+        scores = partial(write_scores, inputs, featuriser, LabelSettings(), ABOUT["as_of"])
+        parts = {"records": partial(records_part.write_records, inputs), "scores": scores}
+        replace_parts(
+            workspace, [Part(n, PartProvenance(about=ABOUT), w) for n, w in parts.items()]
+        )
     return Answers(workspace.root)
 
 
@@ -165,22 +170,28 @@ def test_a_patent_with_no_score_says_why(answers):
     assert [answers.patent(number)["no_score"] for number in ("1", "2", "10", "D11")] == [
         None,
         "it already has a recorded commercial licence",
-        "it is not scored yet, since it came after the scores that `rollback` restored",
+        "it is not scored yet, since it is newer than these scores",
         "it is not a utility patent",
     ]
     assert answers.patent("12000001") is None and answers.patent("nonsense") is None
 
 
 def test_lookups_give_the_best_first(answers):
-    def numbers(patents):
-        return [row["patent_id"] for row in answers.listed(patents)]
-
-    assert numbers(answers.lookup.titled('PUMP" OR', 3)) == []
-    assert numbers(answers.lookup.titled("PUMP", 3)) == ["1", "4", "2"]
-    assert numbers(answers.lookup.select(Selection(cpc="f0")).first(9)) == ["1", "7"]
-    assert numbers(answers.lookup.select(Selection(cpc="F", granted_from=2011)).first(9)) == ["7"]
-    assert numbers(answers.lookup.select(Selection(owner="Newname, Inc.")).first(9)) == ["8"]
-    assert numbers(answers.lookup.select(Selection(min_percentile=50)).first(9)) == ["1", "7"]
+    patents = answers.patents
+    assert list(patents.titled('PUMP" OR', 3)) == list(patents.titled("'; --", 3)) == []
+    assert list(patents.titled("PUMP", 3)) == [1, 4, 2]
+    for selection, wanted in (
+        (Selection(cpc="f0"), [1, 7]),
+        (Selection(cpc="F", granted_from=2011), [7]),
+        (Selection(owner="Newname, Inc."), [8]),
+        (Selection(owner="?"), []),
+        (Selection(min_percentile=50), [1, 7]),
+        (Selection(words="pumps", among=np.array([2, 4, 7])), [4, 2]),
+    ):
+        assert (list(patents.first(selection, 9)), patents.count(selection)) == (
+            wanted,
+            len(wanted),
+        )
 
 
 @pytest.mark.parametrize("clustering", [0, 0.5, 3])

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from patent_spark.answers import Answers
+from patent_spark.answers.selection import Selection
 from patent_spark.platform.workspace import Workspace
 from tests.support import champion_scores_elsewhere, command, copy_of, file_states
 
@@ -43,6 +44,7 @@ DAMAGE = {
     "empty database": lambda w: cut(w.root / "mlflow.db", 0),
     "facts": lambda w: shutil.rmtree(w.root / "facts") or w.root / "facts",
     "a file of facts": lambda w: cut(next(w.root.glob("facts/*/*.parquet"))),
+    "catalogue": lambda w: cut(next(w.root.glob("catalogue/*/catalogue.duckdb"))),
     "ledger": lambda w: cut(w.root / "facts/ledger.json"),
 }
 
@@ -53,7 +55,7 @@ def test_status_and_the_scheduled_job_name_the_damaged_file(copied, corpus, dama
     for arguments in (["status"], ["retrain", corpus]):
         assert command(*arguments, workspace=copied) == 1
         message = capsys.readouterr().err
-        assert str(damaged) in message and "Restore" in message
+        assert str(damaged) in message and ("Restore" in message or "Delete" in message)
 
 
 def test_a_stage_that_meets_a_cut_file_names_it_and_the_repair_works(copied, corpus, capsys):
@@ -64,17 +66,16 @@ def test_a_stage_that_meets_a_cut_file_names_it_and_the_repair_works(copied, cor
 
     shutil.rmtree(copied.table("scores").path)
     assert command("run", corpus, workspace=copied) == 0
-    best = before.listed(before.catalogue.listing.best_first[:1])[0]
+    best = before.patents.listed(before.patents.first(Selection(), 1))[0]
     assert Answers(copied).patent(best["patent_id"])["p_3y"] == pytest.approx(best["p_3y"])
 
 
 def test_a_reader_keeps_its_catalogue_until_it_has_finished(copied):
-    reader = Answers(copied)
-    folder = reader.catalogue.folder
+    reader, (folder,) = Answers(copied), copied.root.glob("catalogue/*")
     shutil.rmtree(copied.table("scores").path)
     assert command("score", workspace=copied) == 0
-    assert Answers(copied).catalogue.folder != folder
-    assert (folder / "words.sqlite").exists()
+    assert reader.is_outdated() and not Answers(copied).is_outdated()
+    assert (folder / "catalogue.duckdb").exists() and reader.patents.largest_owners(1)
 
     del reader
     assert command("maintain", workspace=copied) == 0

@@ -155,7 +155,7 @@ def test_rollback_restores_the_champion_and_its_scores(kept, rolled_back, folder
 def test_a_patent_that_is_newer_than_the_restored_scores_has_not_expired(promoted, rolled_back):
     newer = set(scores(promoted.workspace).patent_id) - set(scores(rolled_back).patent_id)
     answers = Answers(rolled_back)
-    reasons = {row["no_score"] for row in answers.listed(answers.find(list(newer)))}
+    reasons = {row["no_score"] for row in answers.patents.listed(answers.patents.find(list(newer)))}
     assert len(newer) > 50 and [reason[:20] for reason in reasons] == ["it is not scored yet"]
     oldest = rolled_back.table("patents").query("SELECT patent_id FROM t ORDER BY filing_date")
     assert answers.patent(oldest[0][0].as_py())["no_score"] == "it has expired"

@@ -69,7 +69,7 @@ def test_metrics_follow_from_the_tables(studied, corpus):
 
 
 @pytest.mark.parametrize(("events", "chosen"), [(30, "deephit"), (3000, "cure")])
-def test_a_model_that_looks_back_is_chosen_unless_another_clearly_leads(studied, events, chosen):
+def test_a_model_that_uses_history_is_chosen_unless_another_clearly_leads(studied, events, chosen):
     figures = {"cox": (0.70, 0), "cure": (0.76, 0), "boosted": (0.73, 1), "deephit": (0.74, 1)}
     stored = Study.latest(studied).as_json()
     stored["stamp"]["facts"]["splits"]["validation"]["events"] = events

@@ -55,6 +55,8 @@ def test_rank_and_the_api_show_the_events_side_by_side(both, tmp_path):
     events = answers.patent(sold)["events"]
     assert events["sale"]["no_score"] == "it already has a recorded sale"
     assert events["security_interest"]["p_3y"] == pledges.p_3y[sold]
+    assert answers.patents.listed(answers.patents.find([sold]))[0]["events"] == events
+    assert len(list(both.root.glob("catalogue*/*/*.duckdb"))) == 1
     idea = pd.DataFrame({"abstract": ["A valve that recovers heat from exhaust gas."]})
     alone = Answers(both, "security_interest").inventions(idea)[0]
     assert answers.inventions(idea)[0]["events"]["security_interest"]["p_3y"] == alone["p_3y"]

@@ -51,6 +51,8 @@ def test_released_patentability_models_give_the_scores_that_they_stored(tmp_path
     stored = stored.pivot(index="application_id", columns="model", values="score")
     scores = Predictor.of(workspace).scores(pending)
     assert len(pending) > 10
+    found = Answers(workspace).application(stored.index[0])
+    assert found["scores"] == pytest.approx(stored.iloc[0].to_dict())
     np.testing.assert_allclose(
         scores, stored.loc[pending.application_id, scores.columns], atol=1e-5
     )
@@ -78,7 +80,13 @@ def test_a_released_workspace_is_scored_ingested_into_and_rolled_back(
     number = before["scores"]["patent_id"][0].as_py()
 
     answer = Answers(workspace).patent(number)
-    assert answer["p_3y"] == before["scores"]["p_3y"][0].as_py() and answer["comparables"]
+    assert answer["p_3y"] == before["scores"]["p_3y"][0].as_py()
+    for part in ("comparables", "candidates"):  # as the release stored them
+        sql = f"SELECT * FROM t WHERE patent_id = '{number}' ORDER BY rank"
+        stored = pd.DataFrame(workspace.table(part).query(sql).to_pylist()).drop(
+            columns="patent_id"
+        )
+        pd.testing.assert_frame_equal(pd.DataFrame(answer[part]), stored, rtol=1e-5)
 
     patent = workspace.table("patents").query(f"SELECT * FROM t WHERE patent_id = '{number}'")
     as_of = str(before["scores"]["as_of"][0])

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from patent_spark.answers import Answers, lookup
+from patent_spark.answers import Answers
 from patent_spark.answers.selection import Selection
 from patent_spark.explorer import replies
 from patent_spark.patentability.predictor import Predictor
@@ -94,7 +94,7 @@ def test_a_patent_has_the_figures_of_the_tables(server, patents):
 
 
 def test_selections_in_every_order_are_those_that_pandas_makes(patents, explored):
-    answers, word = Answers(explored), patents.title.str.split().str[1].mode()[0]
+    answers, word = Answers(explored).patents, patents.title.str.split().str[1].mode()[0]
     owners = pd.DataFrame(answers.listed(answers.find(patents.patent_id.tolist()))).owner
     cases = {
         Selection(): patents.year > 0,
@@ -112,30 +112,11 @@ def test_selections_in_every_order_are_those_that_pandas_makes(patents, explored
     table.index = answers.find(patents.patent_id.tolist())
     orders = itertools.product(("p_1y", "p_3y", "grant_date", "patent_id"), (True, False), (3, 900))
     for (selection, wanted), (by, descending, count) in itertools.product(cases.items(), orders):
-        chosen = answers.lookup.select(selection)
-        first = table.loc[chosen.first(count, by, descending)]
+        first = table.loc[answers.first(selection, count, by, descending)]
         expected = table[wanted.to_numpy()].sort_values(by, ascending=not descending)
-        assert len(chosen) == len(expected)
+        assert answers.count(selection) == len(expected)
         assert first.index.is_unique and first.index.isin(expected.index).all()
         pd.testing.assert_series_equal(first[by], expected[by][:count], check_index=False)
-
-
-def test_a_remembered_word_finds_what_a_fresh_one_does(patents, explored, monkeypatch):
-    monkeypatch.setattr(lookup, "COMMON_FROM", 3)
-    found, word = Answers(explored).lookup, patents.title.str.split().str[1].mode()[0]
-    among = np.arange(0, len(patents), 2)
-
-    def firsts():
-        choices = itertools.product((None, "H"), (None, among))
-        return [
-            found.select(Selection(cpc=c, words=word), a).first(999).tolist() for c, a in choices
-        ]
-
-    fresh = firsts()
-    (common,) = found.unscanned(f"{word} gadget")
-    found.scan(common)
-    assert (found.unscanned(word), firsts()) == ([], fresh)
-    assert fresh[1] == [patent for patent in fresh[0] if patent % 2 == 0] != []
 
 
 def check_comparison(reply, first, second):

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 from jobs import ingest as ingest_job
 from jobs.job import Job
-from patent_spark.ingestion.facts import key_ranges, origins
 from patent_spark.ingestion.intake import take_in
 from patent_spark.ingestion.ledger import Ledger
 from patent_spark.ingestion.publishing import TARGETS, context_of
+from patent_spark.ingestion.staged_rows import key_ranges, origins
 from patent_spark.ingestion.summary import holdings
 from patent_spark.settings import load_settings
 from patent_spark.settings.ingest import IngestSettings

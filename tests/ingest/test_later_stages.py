@@ -6,6 +6,7 @@ from mlflow import MlflowClient
 
 from jobs.cli import main
 from patent_spark.answers import Answers
+from patent_spark.answers.selection import Selection
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
 from patent_spark.simulation.corpus import write_corpus
@@ -83,6 +84,6 @@ def test_own_licences_that_name_no_party_train_a_model_and_score(corpora, worksp
     registry = MlflowClient(workspace.tracking_uri, workspace.tracking_uri)
     champion = registry.get_model_version_by_alias("patent-spark-commercial_license", "champion")
     assert int(champion.version) == 1
-    answers = Answers(workspace)
-    (best,) = answers.explained(answers.catalogue.listing.best_first[:1])
+    answers = Answers(workspace).patents
+    (best,) = answers.explained(answers.first(Selection(), 1))
     assert best["p_3y"] > 0 and best["comparables"] and not best["candidates"]

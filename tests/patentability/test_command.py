@@ -11,8 +11,8 @@ from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 from patent_spark.errors import UserError
-from patent_spark.patentability.catalogue import FEATURES, MODELS, WORD_AGE
 from patent_spark.patentability.feature_table import parse_cache
+from patent_spark.patentability.names import FEATURES, MODELS, WORD_AGE
 from patent_spark.patentability.predictor import Predictor
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from patent_spark.patentability.catalogue import FEATURES, STRUCTURAL, SYNTACTIC
+from patent_spark.patentability.names import FEATURES, STRUCTURAL, SYNTACTIC
 from patent_spark.patentability.word_age import as_days
 from patent_spark.sources import full_text_xml, japanese_gazette
 from patent_spark.text import parsing, syntax

@@ -15,9 +15,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import normalize
 
 from patent_spark.errors import UserError
-from patent_spark.patentability.grant_rates import GrantRate
 from patent_spark.patentability.groups import group_table
-from patent_spark.patentability.inputs import Columns, TfIdf
+from patent_spark.patentability.inputs import Columns
 from patent_spark.patentability.models import load_model, save_model
 from patent_spark.platform.tables import Table
 from patent_spark.settings.patentability import PatentabilitySettings
@@ -27,6 +26,7 @@ from tests.patentability.helpers import random_frame, sample_of
 from training.metrics.auc import auc
 from training.patentability.best import fit_best
 from training.patentability.folds import GROUPED, LATER, RANDOM, plan_cohort
+from training.patentability.input_fitting import fit_grant_rate, fit_tfidf
 from training.patentability.logistic import fit_logistic
 from training.patentability.paper import fit_paper_models
 
@@ -54,7 +54,7 @@ def test_the_regression_is_scikit_learns(seed, penalty):
 def test_tfidf_is_the_papers_formula_on_the_training_rows_commonest_words():
     frame = random_frame(80)
     sample = sample_of(frame)
-    tfidf, _ = TfIdf.fit(sample.take(np.arange(50)), 8, damped=False)
+    tfidf, _ = fit_tfidf(sample.take(np.arange(50)), 8, damped=False)
     counter = CountVectorizer().fit(frame.title)
     counts = pd.DataFrame(
         counter.transform(frame.title).toarray(), columns=counter.get_feature_names_out()
@@ -89,7 +89,7 @@ def test_a_grant_rate_counts_only_what_was_decided_before_the_filing(seed):
     frame, rng = random_frame(60, seed), np.random.default_rng(seed)
     sample, granted = sample_of(frame), rng.random(60) < 0.6
     known_on = sample.days + rng.integers(1, 1500, 60)
-    lifts = GrantRate.fit(sample, "applicants", granted, known_on).lifts(sample)[:, 0]
+    lifts = fit_grant_rate(sample, "applicants", granted, known_on).lifts(sample)[:, 0]
     for row, name in enumerate(frame.applicant):
         known = (known_on < sample.days[row]) & frame.applicant.notna().to_numpy()
         usual = (granted[known].sum() + 1) / (known.sum() + 2)

@@ -29,12 +29,10 @@ def remote_folder(tmp_path, monkeypatch):
     return make
 
 
-def test_a_copy_lacks_only_what_is_left_out(remote_folder):
-    folder = remote_folder("index", "rows/a", "parts/rows")
-    copy = local_copy(folder, leave_out=["rows"])
+def test_a_copy_has_the_files_of_every_subfolder(remote_folder):
+    copy = local_copy(remote_folder("index", "parts/rows"))
     assert sorted(entry.name for entry in copy.iterdir()) == ["finished", "index", "parts"]
     assert (copy / "parts/rows").read_bytes() == MEBIBYTE
-    assert (local_copy(folder) / "rows/a").read_bytes() == MEBIBYTE
 
 
 def test_a_full_cache_drops_its_oldest_copies_that_are_not_in_use(

@@ -1,13 +1,14 @@
 """Keeps the table `scores` in step with a registered version."""
 
+from pathlib import Path
 from typing import Any
 
-from patent_spark.answers.building.stage import write_answers
+from patent_spark.catalogue.stage import catalogue_scores
 from patent_spark.licensing.labels.summary import LabelsProvenance, current_labels
 from patent_spark.licensing.scoring.provenance import ScoresProvenance
 from patent_spark.licensing.study import model_name
 from patent_spark.platform.provenance import is_done, pin
-from patent_spark.platform.stages import SCORES
+from patent_spark.platform.stages import ANSWERS, SCORES
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.licensing.registry import workspace_bundle
@@ -34,7 +35,7 @@ def score_with(workspace: Workspace, settings: Settings, version: Any) -> Scores
         from patent_spark.licensing.scoring.stage import write_scores
 
         write_scores(workspace, settings, bundle, provenance)
-    write_answers(workspace, settings, bundle)
+    _serve(workspace, settings, bundle)
     return provenance
 
 
@@ -50,6 +51,18 @@ def restore_scores(
                 return None
             if age:
                 table.overwrite(workspace.read("scores", commit), provenance)
-            write_answers(workspace, settings, workspace_bundle(workspace, version))
+            _serve(workspace, settings, workspace_bundle(workspace, version))
             return provenance
     return None
+
+
+def _serve(workspace: Workspace, settings: Settings, bundle: Path) -> None:
+    """Bring the catalogue, `comparables` and `candidates` in step with the present `scores`."""
+    catalogue = catalogue_scores(workspace, settings, bundle)
+    provenance = ANSWERS.provenance(
+        settings, {"scores": workspace.table("scores").current(), "catalogue": catalogue}
+    )
+    if not all(is_done(workspace, table, provenance) for table in ("comparables", "candidates")):
+        from patent_spark.answers.tables import write_tables
+
+        write_tables(workspace, settings.answers.patents, provenance)

@@ -17,7 +17,7 @@ from patent_spark.platform.stages import STUDY
 from patent_spark.platform.storage import remove_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
-from training.licensing.models import looks_back
+from training.licensing.models import uses_history
 from training.lifecycle.tracking import Tracker, tracking
 
 if TYPE_CHECKING:
@@ -68,7 +68,7 @@ def _fit_missing_models(workspace: Workspace, settings: Settings, study: StudyPr
     train, validation = (split_files(table, version, name) for name in ("train", "validation"))
     sample_folder = model_folder(workspace, study, "origin-sample")
     sample = None
-    if any(map(looks_back, missing)):
+    if any(map(uses_history, missing)):
         sample = _write_origin_sample(workspace, settings, study, sample_folder)
     # The default count stays out of the recipe: a rerun on other executors must find this work.
     workers = Workers.of(workspace, settings.train, len(train.events) + len(train.censored))

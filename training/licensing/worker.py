@@ -95,7 +95,7 @@ class TrainingTask:
     ) -> None:
         summary = {
             "validation_c_index": _validation_c_index(context, model),
-            "looks_back": int(model.looks_back),
+            "looks_back": int(model.uses_history),
             "train_seconds": round(time.perf_counter() - started, 1),
             "workers": context.process_group.size,
             "history": context.history,
@@ -137,7 +137,7 @@ def _useful_threads(context: TrainingContext) -> AbstractContextManager[None]:
 
 
 def _validation_c_index(context: TrainingContext, model: FittedModel) -> float | None:
-    validation = (context.read_as(AT_ORIGIN) if model.looks_back else context).validation
+    validation = (context.read_as(AT_ORIGIN) if model.uses_history else context).validation
     labels, outputs = context.validation.labels, validation.outputs(model.networks)
     hazard = -model.curve.log_survival(outputs, np.full(len(outputs), HORIZONS["3y"]))
     return concordance_index(labels.event, labels.duration_days, np.log(hazard + 1e-300))

@@ -6,9 +6,11 @@ from typing import Any
 
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from patent_spark.answers.catalogue import catalogues_folder, latest_catalogue
+from patent_spark.catalogue.columns import FEATURISER_FILE
+from patent_spark.catalogue.contents import Contents
 from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
 from patent_spark.licensing.labels.summary import FeaturesProvenance
+from patent_spark.licensing.scoring.provenance import ScoresProvenance
 from patent_spark.licensing.study import Study, studies_folder
 from patent_spark.platform.leases import remove_all_but
 from patent_spark.platform.workspace import Workspace
@@ -62,17 +64,20 @@ def versions_trained_on(tracker: Tracker) -> defaultdict[str, set[int]]:
 def delete_unused_folders(workspace: Workspace) -> int:
     """The studies, catalogues, champions' copies and fitted encoders that nothing names."""
     deleted, bundles, featurisers = 0, set(), set()
+    if catalogue := Contents.latest(workspace):
+        folder = catalogue.folder(workspace)
+        deleted += remove_all_but(folder.parent, [folder.name])
+        featurisers |= {folder / part / FEATURISER_FILE for part in catalogue.parts}
+        named = (part.about.get("bundle", "") for part in catalogue.parts.values())
+        bundles |= {name.rpartition("/")[2] for name in named}
     for own in _every_event(workspace):
-        study, about = Study.latest(own), latest_catalogue(own)
-        if study:
+        if study := Study.latest(own):
             deleted += remove_all_but(studies_folder(own), [study.provenance.recipe])
             featurisers.add(featuriser_file(own, study.provenance.featuriser))
         if features := own.table("features").last_commit():
             featurisers.add(featuriser_file(own, FeaturesProvenance.of(features).featuriser))
-        if about:
-            deleted += remove_all_but(catalogues_folder(own), [about["name"]])
-            bundles.add(about["bundle"].rpartition("/")[2])
-            featurisers.add(catalogues_folder(own) / about["name"] / "featuriser.json")
+        if scores := ScoresProvenance.latest(own):
+            bundles |= {bundle.name for bundle in scores.bundles(own)}
     deleted += remove_all_but(workspace.root / "champions", bundles)
     encoders = {str(Featuriser.load(file).encoder) for file in featurisers if file.exists()}
     # A downloaded encoder stays: there are few, and embedding with one takes hours.

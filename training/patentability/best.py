@@ -7,19 +7,22 @@ import numpy as np
 from scipy.optimize import brentq, minimize
 from scipy.special import expit
 
-from patent_spark.patentability.catalogue import SCOPE, STRUCTURAL, SYNTACTIC, WORD_AGE
-from patent_spark.patentability.grant_rates import BAGS, GrantRate
+from patent_spark.patentability.grant_rates import BAGS
 from patent_spark.patentability.inputs import (
     Columns,
-    Identities,
     Input,
-    Numbers,
-    Pretrained,
-    TfIdf,
-    Topics,
 )
 from patent_spark.patentability.models import Linear
+from patent_spark.patentability.names import SCOPE, STRUCTURAL, SYNTACTIC, WORD_AGE
 from patent_spark.patentability.sample import Sample
+from training.patentability.input_fitting import (
+    fit_grant_rate,
+    fit_identities,
+    fit_numbers,
+    fit_pretrained,
+    fit_tfidf,
+    fit_topics,
+)
 from training.patentability.logistic import Penalty, fit_logistic, log_loss
 
 # A penalty is one over the variance expected of a weight, so the same ones suit any size of data.
@@ -52,19 +55,19 @@ def fit_best(sample: Sample, granted: np.ndarray, known_on: np.ndarray) -> Linea
 def _inputs(
     sample: Sample, granted: np.ndarray, known_on: np.ndarray
 ) -> list[tuple[Input, Columns, Penalty]]:
-    numbers = Numbers.fit(sample, *STRUCTURAL, *SYNTACTIC, *SCOPE)
+    numbers = fit_numbers(sample, *STRUCTURAL, *SYNTACTIC, *SCOPE)
     plain: list[tuple[Input, Penalty]] = [
         (numbers, _yielding(NUMBERS, numbers.columns(sample), granted)),
-        (Numbers.fit(sample, *WORD_AGE), WORD_AGES),
-        *((GrantRate.fit(sample, bag, granted, known_on), RATES) for bag in BAGS),
-        *((Identities.fit(sample, bag, MAX_NAMES), own) for bag, own in IDENTITIES.items()),
+        (fit_numbers(sample, *WORD_AGE), WORD_AGES),
+        *((fit_grant_rate(sample, bag, granted, known_on), RATES) for bag in BAGS),
+        *((fit_identities(sample, bag, MAX_NAMES), own) for bag, own in IDENTITIES.items()),
     ]
-    words = TfIdf.fit(sample, MAX_NAMES, damped=True)
+    words = fit_tfidf(sample, MAX_NAMES, damped=True)
     texts: list[tuple[Input, Columns, Penalty]] = [(*words, WORDS)]
     if sample.embedding.shape[1]:
-        plain.append((Pretrained.fit(sample), EMBEDDING))
+        plain.append((fit_pretrained(sample), EMBEDDING))
     else:
-        texts.append((*Topics.fit(*words, TOPICS, TOPIC_ROWS), EMBEDDING))
+        texts.append((*fit_topics(*words, TOPICS, TOPIC_ROWS), EMBEDDING))
     return [(own, own.columns(sample), penalty) for own, penalty in plain] + texts
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from patent_spark.patentability.catalogue import BEST, M05, MODELS
+from patent_spark.patentability.names import BEST, M05, MODELS
 from training.metrics.auc import Estimate, auc
 from training.patentability.baseline import BASELINE
 from training.patentability.folds import GROUPED, LATER, RANDOM, TRAINING, Cohort

@@ -2,12 +2,19 @@
 
 import numpy as np
 
-from patent_spark.patentability import catalogue
-from patent_spark.patentability.catalogue import STRUCTURAL, SYNTACTIC, WORD_AGE
-from patent_spark.patentability.inputs import Columns, Input, Numbers, TfIdf
+from patent_spark.patentability.inputs import Columns, Input, TfIdf
 from patent_spark.patentability.models import ByClass, Linear, Model
+from patent_spark.patentability.names import (
+    M01,
+    M05,
+    STRUCTURAL,
+    STRUCTURAL_ONLY,
+    SYNTACTIC,
+    WORD_AGE,
+)
 from patent_spark.patentability.sample import Sample
 from patent_spark.settings.patentability import PatentabilitySettings
+from training.patentability.input_fitting import fit_numbers, fit_tfidf
 from training.patentability.logistic import fit_logistic
 
 MIN_CLASS_OUTCOMES = 10  # of each kind, for a subclass to get a model of its own
@@ -19,7 +26,7 @@ def fit_paper_models(
     """Structural features alone, with each other set, and M05."""
 
     def fit(*names: str, words: tuple[TfIdf, Columns] | None = None) -> Linear:
-        numbers = Numbers.fit(sample, *STRUCTURAL, *names)
+        numbers = fit_numbers(sample, *STRUCTURAL, *names)
         pairs: list[tuple[Input, Columns]] = [
             (numbers, numbers.columns(sample)),
             *filter(None, [words]),
@@ -30,11 +37,11 @@ def fit_paper_models(
 
     m01 = fit(*SYNTACTIC)
     return {
-        catalogue.STRUCTURAL_ONLY: fit(),
-        "tfidf": fit(words=TfIdf.fit(sample, settings.tfidf_words, damped=False)),
-        catalogue.M01: m01,
+        STRUCTURAL_ONLY: fit(),
+        "tfidf": fit(words=fit_tfidf(sample, settings.tfidf_words, damped=False)),
+        M01: m01,
         "word_age": fit(*WORD_AGE),
-        catalogue.M05: _by_class(m01, sample, granted, settings.penalty),
+        M05: _by_class(m01, sample, granted, settings.penalty),
     }
 
 

@@ -12,7 +12,7 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from patent_spark.patentability import predictor
-from patent_spark.patentability.catalogue import BEST, MODELS
+from patent_spark.patentability.names import BEST, MODELS
 from patent_spark.platform.files import write_json
 from patent_spark.platform.provenance import Provenance
 from patent_spark.records.schemas import APPLICATIONS

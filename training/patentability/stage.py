@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from patent_spark.catalogue.applications_part import catalogue_applications
 from patent_spark.patentability import scores
-from patent_spark.patentability.catalogue import REGISTERED_NAME, report_folder
 from patent_spark.patentability.feature_table import TABLE, write_application_features
+from patent_spark.patentability.names import REGISTERED_NAME, report_folder
 from patent_spark.patentability.provenance import PatentabilityProvenance
 from patent_spark.patentability.word_age import word_ages_file
 from patent_spark.platform.arrays import open_parquet
@@ -31,6 +32,7 @@ def update_patentability(workspace: Workspace, settings: Settings) -> dict[str, 
         write_study(workspace, features, settings.patentability, folder)
     if not is_done(workspace, scores.TABLE, wanted):
         _register_and_score(workspace, settings, features, wanted, folder)
+    catalogue_applications(workspace, settings)
     metrics = read_json(reports / METRICS_FILE, 1) or {}
     # The metrics are written last, and so say whether the page is that of these models.
     if metrics.get("recipe") != wanted.recipe or not (reports / "report.html").exists():

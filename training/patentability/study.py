@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from patent_spark.patentability import feature_table, predictor
-from patent_spark.patentability.catalogue import MODELS
 from patent_spark.patentability.models import save_model
+from patent_spark.patentability.names import MODELS
 from patent_spark.patentability.outcomes import label_notes
 from patent_spark.patentability.provenance import DescriptionProvenance
 from patent_spark.patentability.scores import feature_files
@@ -24,7 +24,7 @@ from patent_spark.settings.patentability import PatentabilitySettings
 from patent_spark.text.encoder import encoder_description
 from training.patentability.evaluation import evaluate
 from training.patentability.folds import RANDOM, plan_cohort
-from training.patentability.report import words
+from training.patentability.report import sentences
 from training.patentability.validation import Validation
 
 HELD_OUT_FILE, METRICS_FILE = "held_out.parquet", "metrics.json"
@@ -79,5 +79,9 @@ def _metrics(
     figures: Mapping[str, Any], counts: Mapping[str, Any], withheld: list[str]
 ) -> dict[str, Any]:
     metrics = {"format_version": 1, "simulated": counts["simulated"], "data": counts, **figures}
-    notes = label_notes(counts) + words.cautions(metrics, withheld)
-    return metrics | {"withheld": withheld, "summary": words.conclusion(metrics), "notes": notes}
+    notes = label_notes(counts) + sentences.cautions(metrics, withheld)
+    return metrics | {
+        "withheld": withheld,
+        "summary": sentences.conclusion(metrics),
+        "notes": notes,
+    }

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from patent_spark.patentability.catalogue import BEST, MODELS
 from patent_spark.patentability.models import Model
+from patent_spark.patentability.names import BEST, MODELS
 from patent_spark.patentability.sample import COLUMNS, Sample
 from patent_spark.patentability.scores import feature_batches
 from patent_spark.platform.arrays import positions_in

@@ -103,7 +103,7 @@ def split_files(table: Table, version: int, split: str) -> SplitFiles:
     files = table.files(version)
     files.sort(key=lambda file: (file["min.shuffle_key"], file["path"]))
 
-    def ring(event: bool) -> CyclicRowGroups:
+    def row_groups(event: bool) -> CyclicRowGroups:
         groups = []
         for file in files:
             if (file["partition.split"], file["partition.event"]) == (split, event):
@@ -114,4 +114,4 @@ def split_files(table: Table, version: int, split: str) -> SplitFiles:
                 groups += [Span(path, index, 0, size) for index, size in enumerate(sizes) if size]
         return CyclicRowGroups(tuple(groups))
 
-    return SplitFiles(ring(True), ring(False))
+    return SplitFiles(row_groups(True), row_groups(False))

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 from fastapi import Request
 
+from patent_spark.answers.applications import ApplicationAnswers
 from patent_spark.explorer import replies
-from patent_spark.explorer.applications import Applications
 from patent_spark.explorer.fields import Text
 from patent_spark.explorer.problems import Problem
 from patent_spark.explorer.rendering import Reply
@@ -21,7 +21,7 @@ async def application(request: Request, number: Text) -> Reply:
     return await asyncio.to_thread(_described, applications, number)
 
 
-def _described(applications: Applications, number: str) -> Reply:
+def _described(applications: ApplicationAnswers, number: str) -> Reply:
     found = applications.described(number)
     if found is None:
         raise Problem(
@@ -31,7 +31,7 @@ def _described(applications: Applications, number: str) -> Reply:
             "for its title, or score its text as a draft.",
         )
     claims = _in_tree_order(claim_tree(found.pop("claims") or ""))
-    histograms, simulated = applications.histograms, applications.simulated
+    histograms, simulated = applications.histograms, applications.about["simulated"]
     return found | {"claim_tree": claims, "histograms": histograms, "simulated": simulated}
 
 

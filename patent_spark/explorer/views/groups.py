@@ -7,18 +7,18 @@ import numpy as np
 from fastapi import Query, Request
 from pydantic import Field
 
-from patent_spark.answers import Answers
+from patent_spark.answers.applications import ApplicationAnswers
+from patent_spark.answers.histograms import distribution, log_edges, mean_interval
+from patent_spark.answers.patents import PatentAnswers
 from patent_spark.answers.selection import Selection
 from patent_spark.explorer import replies
-from patent_spark.explorer.applications import Applications
-from patent_spark.explorer.directory import ROLES
 from patent_spark.explorer.fields import Class, Fields, Model, Text, Year
-from patent_spark.explorer.histograms import distribution, log_edges, mean_interval
-from patent_spark.explorer.parts import licensing, owner_rows, similar_owners
+from patent_spark.explorer.parts import licensing
 from patent_spark.explorer.problems import Problem
 from patent_spark.explorer.rendering import Reply
 from patent_spark.explorer.routing import site_of, view
-from patent_spark.patentability.catalogue import BEST
+from patent_spark.patentability.names import BEST
+from patent_spark.records.applications import PARTIES
 
 SUGGESTIONS, CHOICES = 5, 100
 GRANT_EDGES = np.linspace(0, 1, 21)
@@ -53,14 +53,14 @@ class Sets(Fields):
 async def groups(request: Request, sets: Annotated[Sets, Query()]) -> Reply:
     """The mean scores of two sets, with intervals and histograms. An empty choice is everything."""
     loaded = site_of(request).loaded
-    only_applications = loaded.applications and not loaded.answers
+    only_applications = loaded.applications and not loaded.patents
     if sets.score == "patentability" or (sets.score is None and only_applications):
         return await asyncio.to_thread(_of_applications, loaded.require_applications(), sets)
-    return await asyncio.to_thread(_of_patents, loaded.require_answers(), sets)
+    return await asyncio.to_thread(_of_patents, loaded.require_patents(), sets)
 
 
-def _of_patents(answers: Answers, sets: Sets) -> Reply:
-    lookup, scores, similar = answers.lookup, [], []
+def _of_patents(answers: PatentAnswers, sets: Sets) -> Reply:
+    scores, similar = [], []
     for side in sets.sides():
         if side["firm"] or side["examiner"]:
             raise Problem(
@@ -69,31 +69,30 @@ def _of_patents(answers: Answers, sets: Sets) -> Reply:
                 "Only applications name those. Leave them out, or give `score=patentability`.",
             )
         owner = side["applicant"]
-        chosen = lookup.select(Selection(owner, side["class"], side["from"], side["until"]))
-        scores.append(chosen.scores())
-        similar.append({"applicant": similar_owners(answers, owner, SUGGESTIONS)})
+        scores.append(answers.scores(Selection(owner, side["class"], side["from"], side["until"])))
+        similar.append({"applicant": answers.similar_owners(owner, SUGGESTIONS)})
     edges = log_edges(np.concatenate(scores)) if any(map(len, scores)) else GRANT_EDGES[1:]
     return _compared(sets, scores, similar, edges) | {
         "score": "licensing",
         "licensing": licensing(answers),
         "simulated": answers.about["simulated"],
-        "largest": {"applicant": owner_rows(answers, lookup.largest_owners(CHOICES))},
+        "largest": {"applicant": answers.largest_owners(CHOICES)},
     }
 
 
-def _of_applications(applications: Applications, sets: Sets) -> Reply:
-    directory, scores, similar = applications.directory.result(), [], []
+def _of_applications(applications: ApplicationAnswers, sets: Sets) -> Reply:
+    scores, similar = [], []
     for side in sets.sides():
-        parties = {role: side[role] for role in ROLES if side[role]}
+        parties = {role: side[role] for role in PARTIES if side[role]}
         years = side["from"], side["until"]
         scores.append(applications.scores(sets.model, parties, side["class"], years))
         unmatched = {} if len(scores[-1]) else parties
-        similar.append({r: directory.named(r, n, SUGGESTIONS) for r, n in unmatched.items()})
+        similar.append({r: applications.named(r, n, SUGGESTIONS) for r, n in unmatched.items()})
     return _compared(sets, scores, similar, GRANT_EDGES) | {
         "score": "patentability",
         "licensing": None,
-        "simulated": applications.simulated,
-        "largest": {role: directory.largest(role, CHOICES) for role in ROLES},
+        "simulated": applications.about["simulated"],
+        "largest": {role: applications.largest(role, CHOICES) for role in PARTIES},
     }
 
 

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from fastapi import Request
 
-from patent_spark.answers import Answers
+from patent_spark.answers.applications import ApplicationAnswers
+from patent_spark.answers.patents import PatentAnswers
+from patent_spark.answers.selection import Selection
 from patent_spark.explorer import replies
-from patent_spark.explorer.applications import Applications
 from patent_spark.explorer.loaded_scores import LoadedScores
-from patent_spark.explorer.parts import licensing, owner_rows
+from patent_spark.explorer.parts import licensing
 from patent_spark.explorer.rendering import Reply
 from patent_spark.explorer.routing import site_of, view
 from patent_spark.licensing import findings
 from patent_spark.licensing.study import Study, report_folder
-from patent_spark.patentability import catalogue
+from patent_spark.patentability import names
 from patent_spark.platform.workspace import Workspace
 
 TABLES = ("patents", "conveyances", "scores", "applications")
@@ -30,7 +31,7 @@ async def home(request: Request) -> Reply:
 
 
 def _overview(loaded: LoadedScores) -> Reply:
-    workspace, answers, applications = loaded.workspace, loaded.answers, loaded.applications
+    workspace, answers, applications = loaded.workspace, loaded.patents, loaded.applications
     workspace = answers.workspace if answers else workspace
     tables = {}
     for name in TABLES:
@@ -52,7 +53,7 @@ def _is_simulated(workspace: Workspace, name: str) -> bool:
     return len(table.query(sql)) > 0
 
 
-def _licensing(answers: Answers) -> Reply:
+def _licensing(answers: PatentAnswers) -> Reply:
     workspace = answers.workspace
     metrics, study = _metrics(report_folder(workspace)), Study.latest(workspace)
     # A later study may have lost to the champion, and a rollback restores an earlier one.
@@ -64,20 +65,20 @@ def _licensing(answers: Answers) -> Reply:
     return licensing(answers) | {
         "quality": findings.conclusion(metrics) if metrics else [],
         "quality_is_of_these_scores": is_champions,
-        "highest": answers.listed(answers.catalogue.listing.best_first[:EXAMPLES]),
-        "largest_owners": owner_rows(answers, answers.lookup.largest_owners(EXAMPLES)),
+        "highest": answers.listed(answers.first(Selection(), EXAMPLES)),
+        "largest_owners": answers.largest_owners(EXAMPLES),
     }
 
 
-def _patentability(workspace: Workspace, applications: Applications) -> Reply:
-    metrics = _metrics(catalogue.report_folder(workspace.root))
-    if metrics.get("recipe") != applications.provenance.recipe:
+def _patentability(workspace: Workspace, applications: ApplicationAnswers) -> Reply:
+    metrics = _metrics(names.report_folder(workspace.root))
+    if metrics.get("recipe") != applications.about["recipe"]:
         metrics = {}
     return {
-        "simulated": applications.simulated,
+        "simulated": applications.about["simulated"],
         "quality": metrics.get("summary", []),
         "notes": metrics.get("notes", []),
-        "newest": applications.newest,
+        "newest": applications.newest(EXAMPLES),
     }
 
 

@@ -9,12 +9,12 @@ import pyarrow as pa
 from fastapi import Query, Request
 from pydantic import Field
 
+from patent_spark.answers.applications import ApplicationAnswers
 from patent_spark.explorer import replies
-from patent_spark.explorer.applications import Applications
 from patent_spark.explorer.fields import Fields, Model, Text
 from patent_spark.explorer.rendering import Reply
 from patent_spark.explorer.routing import site_of, view
-from patent_spark.patentability.catalogue import GROUP_MODELS
+from patent_spark.patentability.names import GROUP_MODELS
 
 PAGE_ROWS = 25
 
@@ -43,7 +43,7 @@ async def examiners(request: Request, filters: Annotated[Filters, Query()]) -> R
     return await asyncio.to_thread(_parties, applications, "examiner", filters)
 
 
-def _parties(applications: Applications, role: str, filters: Filters) -> Reply:
+def _parties(applications: ApplicationAnswers, role: str, filters: Filters) -> Reply:
     model = filters.model or GROUP_MODELS[role]
     table = applications.group_table(role, model)
     table = table[table["count"] >= filters.min_count]
@@ -60,7 +60,7 @@ def _parties(applications: Applications, role: str, filters: Filters) -> Reply:
     verdict = np.select([page.above > 0, page.below > 0], ["above", "below"], "in_line")
     page = page.drop(columns=["above", "below"]).assign(verdict=verdict)
     return {
-        "simulated": applications.simulated,
+        "simulated": applications.about["simulated"],
         "role": role,
         "model": model,
         "filters": filters.model_dump(),

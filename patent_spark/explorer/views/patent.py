@@ -1,5 +1,7 @@
 """One patent."""
 
+import asyncio
+
 from fastapi import Request
 
 from patent_spark.explorer import replies
@@ -13,8 +15,8 @@ from patent_spark.explorer.routing import site_of, view
 @view("/patents/{number:path}", "patent.html", replies.Patent)
 async def patent(request: Request, number: Text) -> Reply:
     """A patent by its patent, publication or application number, in any spelling."""
-    answers = site_of(request).loaded.require_answers()
-    found = answers.patent(number)
+    answers = site_of(request).loaded.require_patents()
+    found = await asyncio.to_thread(answers.described, number)
     if found is None:
         raise Problem(
             404,

@@ -8,16 +8,15 @@ from fastapi import Query, Request, UploadFile
 from pydantic import Field
 from starlette.responses import Response
 
-from patent_spark.answers import Answers
-from patent_spark.answers.selection import Chosen, Order, Selection
+from patent_spark.answers.patents import PatentAnswers
+from patent_spark.answers.selection import Order, Selection
 from patent_spark.explorer import downloads, replies
 from patent_spark.explorer.fields import MAX_TEXT, Class, Fields, Text, Year
-from patent_spark.explorer.parts import licensing, similar_owners
+from patent_spark.explorer.parts import licensing
 from patent_spark.explorer.rendering import NOT_CACHED, Reply, link
 from patent_spark.explorer.routing import router, site_of, view
 from patent_spark.explorer.site import Site
 from patent_spark.explorer.uploads import Upload
-from patent_spark.records.numbers import patents_of_keys
 
 PAGE_ROWS, MAX_PAGE = 25, 400
 OTHER_ROWS, SUGGESTIONS = 100, 6
@@ -35,25 +34,32 @@ class Filters(Fields):
     order: Literal["descending", "ascending"] = "descending"
     page: int = Field(1, ge=1, le=MAX_PAGE, description=f"Of {PAGE_ROWS} patents")
 
-    def first(self, chosen: Chosen, count: int) -> np.ndarray:
-        return chosen.first(count, self.sort, self.order == "descending")
+    def first(self, answers: PatentAnswers, selection: Selection, count: int) -> np.ndarray:
+        return answers.first(selection, count, self.sort, self.order == "descending")
 
 
 @view("/shortlist", "shortlist.html", replies.Shortlist)
 async def shortlist(request: Request, filters: Annotated[Filters, Query()]) -> Reply:
     """One page of the patents that pass the filters. Those with no score come last."""
     site = site_of(request)
-    answers, upload, chosen = await _choose(site, filters)
-    count, skipped = len(chosen), (filters.page - 1) * PAGE_ROWS
+    answers, upload, selection = await _choose(site, filters)
+    return await asyncio.to_thread(_page, answers, selection, filters) | {
+        "upload": upload and _upload_summary(upload),
+        "limits": site.settings.serve.model_dump(include={"max_rows", "max_upload_mb"}),
+    }
+
+
+def _page(answers: PatentAnswers, selection: Selection, filters: Filters) -> Reply:
+    skipped = (filters.page - 1) * PAGE_ROWS
+    patents = filters.first(answers, selection, skipped + PAGE_ROWS)
+    count = answers.count(selection) if len(patents) == skipped + PAGE_ROWS else len(patents)
     return licensing(answers) | {
         "filters": filters.model_dump(),
         "count": count,
         "pages": min(-(-count // PAGE_ROWS), MAX_PAGE),
         "skipped": skipped,
-        "patents": answers.listed(filters.first(chosen, skipped + PAGE_ROWS)[skipped:]),
-        "similar_owners": [] if count else similar_owners(answers, filters.owner, SUGGESTIONS),
-        "upload": upload and _upload_summary(upload),
-        "limits": site.settings.serve.model_dump(include={"max_rows", "max_upload_mb"}),
+        "patents": answers.listed(patents[skipped:]),
+        "similar_owners": [] if count else answers.similar_owners(filters.owner, SUGGESTIONS),
     }
 
 
@@ -65,7 +71,7 @@ def _uploaded(reply: Reply) -> str:
 async def upload_portfolio(request: Request, file: UploadFile) -> Reply:
     """Rank a list of numbers, an export or a sheet of inventions, as CSV, text or Excel."""
     site = site_of(request)
-    site.loaded.require_answers()
+    site.loaded.require_patents()
     key = await site.uploads.add((file.filename or "The file")[:MAX_TEXT], await file.read())
     return await shortlist(request, Filters.model_validate({"upload": key}))
 
@@ -77,27 +83,26 @@ async def download_shortlist(
 ) -> Response:
     """All pages up to `serve.max_rows`, with reasons, comparables and candidates."""
     site = site_of(request)
-    answers, upload, chosen = await _choose(site, filters)
-    patents = filters.first(chosen, site.settings.serve.max_rows)
+    answers, upload, selection = await _choose(site, filters)
+    patents = await asyncio.to_thread(
+        filters.first, answers, selection, site.settings.serve.max_rows
+    )
     if upload:
         rows = downloads.upload_rows(upload, patents)
         content = await site.worker.run(downloads.table_file, rows, kind)
     else:
-        numbers = patents_of_keys(answers.catalogue.register.keys[patents])[0]
-        content = await site.worker.run(downloads.patents_file, numbers, kind)
+        content = await site.worker.run(downloads.patents_file, patents, kind)
     name = f"shortlist-{'simulated-' * answers.about['simulated']}{answers.about['as_of']}.{kind}"
     headers = NOT_CACHED | {"content-disposition": f'attachment; filename="{name}"'}
     return Response(content, headers=headers, media_type=downloads.MEDIA_TYPES[kind])
 
 
-async def _choose(site: Site, filters: Filters) -> tuple[Answers, Upload | None, Chosen]:
-    answers = site.loaded.require_answers()
+async def _choose(site: Site, filters: Filters) -> tuple[PatentAnswers, Upload | None, Selection]:
+    answers = site.loaded.require_patents()
     upload = await site.uploads.get(filters.upload, answers) if filters.upload else None
-    for word in answers.lookup.unscanned(filters.words or ""):
-        await asyncio.to_thread(answers.lookup.scan, word)
-    selection = Selection(**filters.model_dump(exclude={"upload", "sort", "order", "page"}))
     among = None if upload is None else upload.patents[upload.patents >= 0]
-    return answers, upload, answers.lookup.select(selection, among)
+    chosen_by = filters.model_dump(exclude={"upload", "sort", "order", "page"})
+    return answers, upload, Selection(**chosen_by, among=among)
 
 
 def _upload_summary(upload: Upload) -> Reply:

@@ -10,8 +10,8 @@ import fastavro
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.json_lines import table_of
 from patent_spark.ingestion.formats.streams import BLOCK_BYTES, Input, Shard, WrongCutError, cut_off
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import Block
 
 MAGIC = b"Obj\x01"
 MARKER_BYTES = 16

@@ -19,8 +19,9 @@ from patent_spark.ingestion.formats.streams import (
     cut_off,
     record_blocks,
 )
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource, match_tables
+from patent_spark.ingestion.matching import match_tables
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import Block
 
 SEPARATORS = "\t,;|"
 MAX_TITLE_ROWS = 30

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from patent_spark.ingestion.formats.streams import Input, Shard
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import Block
 
 MAGIC = b"ARROW1"
 

@@ -16,8 +16,8 @@ from patent_spark.ingestion.formats.streams import (
     Shard,
     cut_off,
 )
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import Block
 
 TAR = re.compile(rb".{257}ustar", re.DOTALL)
 LOOSE = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{\s*\n")

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.json
 
 from patent_spark.ingestion.formats.streams import Input, Shard, cut_off, record_blocks
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import Block
 
 # BigQuery omits null fields, so one line does not show every column.
 SAMPLE_BYTES = 16 << 20

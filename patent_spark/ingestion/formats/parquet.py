@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from patent_spark.ingestion.formats.streams import BLOCK_BYTES, Input, Shard, cut_off
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import Block
 
 MAGIC = b"PAR1"
 MAX_BLOCK_ROWS = 1 << 18

@@ -12,8 +12,8 @@ from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSuppo
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.delimited import MAX_TITLE_ROWS, unique_headers
 from patent_spark.ingestion.formats.streams import Input, Shard
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import TableSource
+from patent_spark.sources.common.layout import TableSource
+from patent_spark.sources.common.rows import Block
 
 OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 # The members by which a zip archive is known to be a workbook.

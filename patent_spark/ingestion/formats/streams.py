@@ -15,10 +15,10 @@ from typing import IO, Any, Protocol, runtime_checkable
 import pyarrow as pa
 
 from patent_spark.errors import UserError
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import Source
 from patent_spark.platform.storage import is_remote, spark_uri
 from patent_spark.settings.ingest import IngestSettings
+from patent_spark.sources.common.layout import Source
+from patent_spark.sources.common.rows import Block
 
 BLOCK_BYTES = 16 << 20
 MAX_RECORD_BYTES = 256 << 20

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from html.entities import html5
-from typing import Any
 from xml.sax.saxutils import escape
 
 import pyarrow as pa
@@ -16,8 +15,9 @@ from lxml import etree
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.formats.streams import Input, Shard, cut_off, record_blocks
-from patent_spark.ingestion.rows import Block
-from patent_spark.ingestion.source import XmlSource, all_sources
+from patent_spark.ingestion.matching import all_sources
+from patent_spark.sources.common.layout import XmlSource
+from patent_spark.sources.common.rows import Block
 
 NAMED_ENTITY = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z][\w.-]{0,40});")
 # The USPTO's DTDs spell Greek letters the ISO way, as `&agr;`, which HTML's list lacks.
@@ -115,13 +115,6 @@ def recognise(file: Input, head: bytes) -> XmlReader | None:
             if enveloped or _start_tags(source).search(head):
                 return XmlReader(file, source)
     return None
-
-
-def text_of(element: Any) -> str | None:
-    """All the text inside an element, however nested, with single spaces."""
-    if element is None:
-        return None
-    return " ".join("".join(element.itertext()).split()) or None
 
 
 def _start_tags(source: XmlSource) -> re.Pattern[bytes]:

@@ -1,4 +1,4 @@
-"""What the history keeps of each utility patent's face: its first owner, facts and citations."""
+"""What the history keeps of each utility patent's face: owner, static features and citations."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -7,10 +7,15 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from patent_spark.licensing.history.features import FACE_COLUMNS, face_facts, face_parties
+from patent_spark.licensing.history.features import FACE_COLUMNS, face_parties, static_features
 from patent_spark.platform.arrays import day_numbers
 
-FACTS = ("inventors", "independent_claims", "states_funding", "pendency_days")  # of `face_facts`
+STATIC_FEATURES = (
+    "inventors",
+    "independent_claims",
+    "states_funding",
+    "pendency_days",
+)  # of `static_features`
 
 
 def faces(patents: DataFrame) -> DataFrame:
@@ -25,12 +30,12 @@ def faces(patents: DataFrame) -> DataFrame:
                     "granted": day_numbers(batch["grant_date"]),
                     "first_owner": first_owner,
                     "subclass": subclass,
-                    **dict(zip(FACTS, face_facts(batch).T.copy(), strict=True)),
+                    **dict(zip(STATIC_FEATURES, static_features(batch).T.copy(), strict=True)),
                 }
             )
 
-    facts = ", ".join(f"{name} float" for name in FACTS)
-    schema = f"key long, granted int, first_owner long, subclass long, {facts}"
+    static = ", ".join(f"{name} float" for name in STATIC_FEATURES)
+    schema = f"key long, granted int, first_owner long, subclass long, {static}"
     # Lists are slow to hand to Python, and only the first assignee and code count.
     firsts = {name: F.slice(name, 1, 1) for name in ("assignees", "cpc")}
     described = patents.select("key", *FACE_COLUMNS).drop("cited").withColumns(firsts)

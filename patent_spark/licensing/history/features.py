@@ -45,7 +45,7 @@ class Subjects:
     rows: np.ndarray  # -1 for a new patent
     owner: np.ndarray  # of a new patent
     subclass: np.ndarray
-    facts: np.ndarray
+    static: np.ndarray
     cites: tuple[np.ndarray, np.ndarray]  # for each citation: the subject, and the row cited
 
     @classmethod
@@ -65,14 +65,14 @@ class Subjects:
             return subjects
         faces = patents.take(new)
         subjects.owner[new], subjects.subclass[new] = face_parties(faces)
-        subjects.facts[new] = face_facts(faces)
+        subjects.static[new] = static_features(faces)
         citing, keys = list_items(faces["cited"])
         cited = history.rows_of(keys.to_numpy())
         citing, cited = (
             np.concatenate([old, more[cited >= 0]])
             for old, more in zip(subjects.cites, (new[citing], cited), strict=True)
         )
-        return cls(rows, subjects.owner, subjects.subclass, subjects.facts, (citing, cited))
+        return cls(rows, subjects.owner, subjects.subclass, subjects.static, (citing, cited))
 
 
 def face_parties(patents: pa.RecordBatch | pa.Table) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +86,7 @@ def subclass_keys(codes: pa.Array) -> np.ndarray:
     return party_keys(pc.binary_join_element_wise("CPC", subclasses, " "))
 
 
-def face_facts(patents: pa.RecordBatch | pa.Table) -> np.ndarray:
+def static_features(patents: pa.RecordBatch | pa.Table) -> np.ndarray:
     """Inventors, independent claims, whether funding is stated, days pending; NaN if unknown."""
     columns = (
         pc.list_value_length(patents["inventors"]),
@@ -138,7 +138,7 @@ def history_features(
     cited_by_then = history.milestones[history.citing_rows[items], 0] <= day[patent]
     forward = np.bincount(patent[cited_by_then], minlength=count)
 
-    inventors, independent, stated, pendency = subjects.facts.T
+    inventors, independent, stated, pendency = subjects.static.T
     counts = (np.maximum(groups[0][:, 0], 0), own[:, : len(DEALS)], forward, inventors, independent)
     columns = (
         *rates,

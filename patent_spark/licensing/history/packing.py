@@ -9,11 +9,11 @@ import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from patent_spark.licensing.history.faces import FACTS
+from patent_spark.licensing.history.faces import STATIC_FEATURES
 from patent_spark.licensing.history.layout import DEALS, ENTRY_KINDS, TOTALS
 from patent_spark.licensing.history.store import NEVER, Renamings, place
 from patent_spark.platform.arrays import list_items
-from patent_spark.platform.mapped import save_arrays, save_batches
+from patent_spark.platform.mapped import save_batches
 from patent_spark.platform.scratch import Scratch
 from patent_spark.records.arrays import run_starts
 
@@ -35,7 +35,7 @@ class Packer:
                 "keys": batch["key"].to_numpy(),
                 "first_owner": batch["first_owner"].to_numpy(),
                 "subclass": batch["subclass"].to_numpy(),
-                "facts": _matrix(batch, FACTS),
+                "facts": _matrix(batch, STATIC_FEATURES),
                 "milestones": _matrix(batch, ("granted", *DEALS)),
             }
             for batch in self._in_key_order(rows)
@@ -84,8 +84,8 @@ class Packer:
 
     def renamings(self, renamings: DataFrame) -> None:
         rows = renamings.toArrow().sort_by([("former", "ascending"), ("owner", "ascending")])
-        columns = (rows[name].to_numpy() for name in ("former", "owner", "patents"))
-        save_arrays(Renamings(*columns), self._folder / Renamings.FOLDER)
+        columns = {name: rows[name].to_numpy() for name in ("former", "owner", "patents")}
+        save_batches([columns], self._folder / Renamings.FOLDER)
 
     def _in_key_order(self, rows: DataFrame, then_by: str | None = None) -> Iterator[pa.Table]:
         """Each task sorts a range of keys. `orderBy` would compute the rows twice to find those."""

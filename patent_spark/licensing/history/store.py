@@ -27,7 +27,7 @@ class History:
     keys: np.ndarray
     first_owner: np.ndarray
     subclass: np.ndarray
-    facts: np.ndarray  # (patents, 4): see `features.face_facts`
+    facts: np.ndarray  # (patents, 4): `features.static_features`, under its stored name
     milestones: np.ndarray  # (patents, 4): the grant, and the first record of each of DEALS
     entry_starts: np.ndarray
     entry_days: np.ndarray

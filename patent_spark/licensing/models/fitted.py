@@ -66,7 +66,7 @@ class FittedModel:
             network.end_training()
 
     @property
-    def looks_back(self) -> bool:
+    def uses_history(self) -> bool:
         """Whether it takes the history, and so counts from the day on which that was taken."""
         return isinstance(self.networks[0], HistoryNetwork)
 
@@ -78,7 +78,7 @@ class FittedModel:
         as_of: np.datetime64 | None = None,
     ) -> Inputs:
         """Featurised patents; if this model looks back, with their history as of then."""
-        if not (self.looks_back and history):
+        if not (self.uses_history and history):
             return Inputs.from_arrow(patents, self.shape)
         day, age = days_and_ages(history, patents, origin, as_of)
         values = history_features(history, Subjects.of(history, patents), day, age)
@@ -93,7 +93,7 @@ class FittedModel:
             outputs += self.level.on(inputs.day)[:, None]
         if window is not None:
             age, last_day = window
-            passed = np.maximum(age, 0) * self.looks_back
+            passed = np.maximum(age, 0) * self.uses_history
             return probabilities(self.curve, outputs, age - passed, last_day - passed, horizons)
         origin, no_end = np.full(len(inputs), -1), np.full(len(inputs), np.inf)
         chances = probabilities(self.curve, outputs, origin, no_end, horizons)

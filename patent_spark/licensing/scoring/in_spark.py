@@ -35,9 +35,11 @@ def predict_from_origin(
             inputs = {}
             for name, folder in models.items():
                 model = _worker_model(folder)
-                if model.looks_back not in inputs:
-                    inputs[model.looks_back] = model.inputs(batch, worker_history(history), origin)
-                chances = model.predict(inputs[model.looks_back])
+                if model.uses_history not in inputs:
+                    inputs[model.uses_history] = model.inputs(
+                        batch, worker_history(history), origin
+                    )
+                chances = model.predict(inputs[model.uses_history])
                 chances.setdefault("p_ever", pa.nulls(len(batch), pa.float64()))
                 keys = {"patent_id": batch["patent_id"], "model": pa.repeat(name, len(batch))}
                 yield pa.record_batch(keys | chances)

@@ -1,6 +1,7 @@
 """Which model gave the table `scores`, and from which day. Reading it needs no Spark."""
 
 from datetime import date
+from pathlib import Path
 from typing import Self
 
 from patent_spark.platform.provenance import Provenance
@@ -18,6 +19,10 @@ class ScoresProvenance(Provenance):
     def latest(cls, workspace: Workspace) -> Self | None:
         commit = workspace.table("scores").last_commit()
         return cls.of(commit) if commit and commit.stamp else None
+
+    def bundles(self, workspace: Workspace) -> list[Path]:
+        """The workspace's copy of the model, if it has one."""
+        return list(workspace.root.glob(f"champions/{self.model_name}-{self.model_version}-*"))
 
 
 def scores_are_served(workspace: Workspace) -> bool:

@@ -55,7 +55,7 @@ def reasons(
     owners: pa.Array,
 ) -> pa.Array:
     """For each row, its strongest factors, the strongest first. `owners` are those at grant."""
-    factors = list(_own_factors(featuriser, inputs, None if model.looks_back else owners))
+    factors = list(_own_factors(featuriser, inputs, None if model.uses_history else owners))
     if isinstance(network := model.networks[0], HistoryNetwork):
         factors += _history_factors(network, inputs)
     effects = np.zeros((len(inputs), len(factors)))

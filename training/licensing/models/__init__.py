@@ -32,6 +32,6 @@ def fits_on_spark(name: str) -> bool:
     return getattr(model_module(name), "ON_SPARK", False)
 
 
-def looks_back(name: str) -> bool:
+def uses_history(name: str) -> bool:
     """Such a model needs the history."""
     return getattr(model_module(name), "USES_HISTORY", False)

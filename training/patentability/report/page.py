@@ -7,15 +7,15 @@ from typing import Any
 import matplotlib
 import numpy as np
 
-from patent_spark.patentability.catalogue import FEATURES, GROUP_MODELS, RATES, WORD_AGE
 from patent_spark.patentability.groups import group_table, labelled_scores
 from patent_spark.patentability.inputs import TfIdf
 from patent_spark.patentability.models import Linear
+from patent_spark.patentability.names import FEATURES, GROUP_MODELS, RATES, WORD_AGE
 from patent_spark.patentability.predictor import Predictor
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.applications import OUTCOMES
 from training.patentability.folds import SCHEMES
-from training.patentability.report import plots, words
+from training.patentability.report import plots, sentences
 from training.plots import STYLE, as_svg, templates
 
 MAX_GROUPS, MAX_WORDS = 30, 20
@@ -42,7 +42,7 @@ def render_report(workspace: Workspace, metrics: Mapping[str, Any]) -> str:
         .get_template("report.html")
         .render(
             m=metrics,
-            words=words,
+            words=sentences,
             schemes=SCHEMES,
             outcomes=OUTCOMES,
             linear=list(linear),

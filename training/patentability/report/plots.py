@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from patent_spark.patentability.catalogue import WINDOW_MONTHS, WINDOWS
+from patent_spark.patentability.names import WINDOW_MONTHS, WINDOWS
 from training.patentability.baseline import BASELINE
 from training.patentability.folds import SCHEMES
 from training.plots import COLOURS, GREY, as_percent, legend_below, side_by_side

@@ -1,4 +1,4 @@
-"""A block of a file on its way to becoming facts, with every row accounted for."""
+"""A block of a file on its way to becoming staged rows, with every row accounted for."""
 
 import json
 from collections import Counter
@@ -42,7 +42,7 @@ class Block:
 
 
 class Rows:
-    """What a source's `convert` reads columns from, and gives its verdicts and facts to."""
+    """What a source's `convert` reads columns from, and gives its verdicts and results to."""
 
     def __init__(self, block: Block, headers: Mapping[str, str], date_order: str) -> None:
         self._block = block
@@ -187,11 +187,11 @@ class Rows:
         self._blanked.append((reason, to_mask(mask)))
 
     def emit(self, part: str, where: Mask | None = None, **columns: pa.Array) -> None:
-        """Facts about the rows that are kept. `merging` says what a `part` is."""
+        """Values to stage for the rows that are kept. `merging` says what a `part` is."""
         chosen = np.ones(len(self), bool) if where is None else to_mask(where)
         self._emitted.append((part, pa.table(columns), chosen))
 
-    def facts(self) -> list[tuple[str, pa.Table]]:
+    def emitted(self) -> list[tuple[str, pa.Table]]:
         """What was emitted, without the rows that were rejected or dropped before or after."""
         kept = [(part, table, chosen & self._live) for part, table, chosen in self._emitted]
         return [(part, t if m.all() else t.filter(m)) for part, t, m in kept if m.any()]

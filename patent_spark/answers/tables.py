@@ -10,13 +10,15 @@ from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import StructType
 
-from patent_spark.answers.catalogue import SHELVES, Catalogue
-from patent_spark.answers.market import CandidateFinder
-from patent_spark.platform.files import local_copy
+from patent_spark.answers.market import Market
+from patent_spark.catalogue.contents import Contents, scores_part
+from patent_spark.catalogue.reader import Catalogue
+from patent_spark.platform.arrays import combine_chunks
+from patent_spark.platform.console import step
 from patent_spark.platform.provenance import Provenance
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
-from patent_spark.records.numbers import patents_of_keys
+from patent_spark.records.numbers import key_array
 from patent_spark.records.schemas import ddl
 
 PATENTS_PER_TASK = 5_000
@@ -42,34 +44,43 @@ COLUMNS = {
         "example_record_id": "string",
     },
 }
-# Most of a catalogue's bytes, which an executor need not fetch from S3.
-NOT_NEEDED = (*SHELVES.keys() - {"vectors"}, "words.sqlite")
 
 
-def write_tables(workspace: Workspace, catalogue: Path, count: int, provenance: Provenance) -> None:
-    """For the `count` patents with the highest scores. The API answers for any other."""
-    places = workspace.spark.range(count, numPartitions=count // PATENTS_PER_TASK + 1)
+def write_tables(workspace: Workspace, most: int | None, provenance: Provenance) -> None:
+    """For the `most` patents with the highest scores, or for all. The API answers for any other."""
+    contents, scores = Contents.latest(workspace), workspace.table("scores")
+    assert contents
+    best, count = scores.read(workspace.spark).select("patent_id", "p_3y"), scores.row_count()
+    if most is not None and most < count:
+        best, count = (
+            best.orderBy(F.desc("p_3y"), F.col("patent_id").cast("long")).limit(most),
+            most,
+        )
     # One search gives the rows of both tables, so they come back together.
     both = {"source": "string"} | KEY | COLUMNS["comparables"] | COLUMNS["candidates"]
     schema: Any = StructType.fromDDL(ddl(both))
-    with scratch_space(workspace) as scratch:
-        answer = partial(_answer, catalogue, to_arrow_schema(schema))
-        rows = scratch.keep(places.mapInArrow(answer, schema))
+    catalogue = contents.folder(workspace), contents, scores_part(workspace)
+    answer = partial(_answer, *catalogue, to_arrow_schema(schema))
+    with step("Finding comparables and candidates"), scratch_space(workspace) as scratch:
+        shares = best.repartition(count // PATENTS_PER_TASK + 1)
+        rows = scratch.keep(shares.mapInArrow(answer, schema))
         for name, columns in COLUMNS.items():
             own = rows.where(F.col("source") == name).select(*KEY, *columns)
             workspace.table(name).overwrite(own, provenance)
 
 
 def _answer(
-    folder: Path, schema: pa.Schema, places: Iterator[pa.RecordBatch]
+    folder: Path,
+    contents: Contents,
+    part: str,
+    schema: pa.Schema,
+    patents: Iterator[pa.RecordBatch],
 ) -> Iterator[pa.RecordBatch]:
-    catalogue = Catalogue(local_copy(folder, leave_out=NOT_NEEDED), {}, shelves=["vectors"])
-    market = CandidateFinder(catalogue)
-    for batch in places:
-        patents = catalogue.listing.best_first[batch["id"].to_numpy()]
-        numbers = patents_of_keys(catalogue.register.keys[patents])[0]
-        for name, rows in zip(COLUMNS, market.answer(market.queries(patents)), strict=True):
-            known = {"source": pa.repeat(name, len(rows)), "patent_id": numbers.take(rows["query"])}
+    market = Market(Catalogue(folder, contents), part)
+    for batch in patents:
+        for name, rows in market.answer(market.queries(key_array(batch["patent_id"]))).items():
+            numbers = batch["patent_id"].take(combine_chunks(rows["query"]))
+            known = {"source": pa.repeat(name, len(rows)), "patent_id": numbers}
             known |= {column: rows[column] for column in ("rank", *COLUMNS[name])}
             columns = [known.get(field.name, pa.nulls(len(rows), field.type)) for field in schema]
             yield from pa.table(columns, schema.names).cast(schema).to_batches()

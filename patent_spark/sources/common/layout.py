@@ -4,21 +4,16 @@ Raise a source's `version` when it would read the same file differently. The nex
 given such a file then reads it again.
 """
 
-import importlib
-import pkgutil
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import cache, partial
 from typing import TYPE_CHECKING, Any
-
-from patent_spark import sources
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from patent_spark.ingestion.rows import Rows
+    from patent_spark.sources.common.rows import Rows
 
 Converter = Callable[["Rows"], None]
 
@@ -64,6 +59,7 @@ class TableSource:
     accepts: Callable[[set[str], int], bool] | None = None
     # One file may be read twice: by a source of applications, and by one of patents or licences.
     of_applications: bool = False
+    among_applications: Converter | None = None  # takes the place of `convert` in such a file
     one_of: tuple[str, ...] = ()  # optional columns, at least one of which is needed
     version: int = 1
 
@@ -109,53 +105,3 @@ Source = TableSource | XmlSource
 def header_key(header: str) -> str:
     """`Patent No.`, `patent_no` and `Patent #` are one header."""
     return re.sub(r"[\W_]", "", header.replace("#", "no").casefold()).replace("licenc", "licens")
-
-
-@cache
-def all_sources() -> list[Source]:
-    """The `SOURCES` of every module in `patent_spark/sources`."""
-    modules = pkgutil.iter_modules(sources.__path__, f"{sources.__name__}.")
-    return [source for m in modules for source in importlib.import_module(m.name).SOURCES]
-
-
-def is_current(name: str, version: int) -> bool:
-    """Whether this version of the named source is the one that reads files today."""
-    return any((source.name, source.version) == (name, version) for source in all_sources())
-
-
-def table_sources() -> list[TableSource]:
-    """The sources that are tables."""
-    return [source for source in all_sources() if isinstance(source, TableSource)]
-
-
-def match_tables(headers: list[str]) -> list[TableSource]:
-    """The sources that read a table: that of its patents, that of its applications, or both."""
-    others, applications = (
-        _best_fit(headers, [source for source in table_sources() if source.of_applications == side])
-        for side in (False, True)
-    )
-    if not (others and applications):
-        return list(filter(None, [others, applications]))
-    if others.convert is None:
-        return [applications]
-    if others.name == "Own patents":
-        others = replace(others, convert=partial(_with_patent_number, others.convert))
-    return [others, applications]
-
-
-def _with_patent_number(convert: Converter, rows: "Rows") -> None:
-    """In a table of applications, a row without a patent number is no fault."""
-    rows.drop(rows.text("patent_number").is_null(), "not granted")
-    convert(rows)
-
-
-def _best_fit(headers: list[str], candidates: list[TableSource]) -> TableSource | None:
-    """The source that has its required columns here and explains the most headers."""
-    best, most = None, (False, 0, False)
-    for source in candidates:
-        found = set(source.columns(headers))
-        if source.lacks(headers) or (source.accepts and not source.accepts(found, len(headers))):
-            continue
-        if (fit := (source.convert is None, len(found), not source.handmade)) > most:
-            best, most = source, fit
-    return best

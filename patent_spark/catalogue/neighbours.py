@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from patent_spark.licensing.features.featuriser import Featuriser
-from patent_spark.platform.arrays import unpack_vectors
+from patent_spark.platform.arrays import unit_length, unpack_vectors
 
 THREADS = faiss.omp_get_max_threads()
 MIN_CELL_PATENTS, TRAINING_PATENTS_A_CELL = 200, 64
@@ -20,8 +20,7 @@ WANTED_RECALL, TRIED_NEIGHBOURS = 0.98, 10
 def unit_vectors(packed: pa.Array | pa.ChunkedArray, featuriser: Featuriser) -> np.ndarray:
     """Featurised texts, from the mean text and of length 1; zeros where there was no abstract."""
     mean = featuriser.text.typical.astype(np.float16)
-    vectors = unpack_vectors(packed, len(mean)).astype(np.float32) - mean
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9))
+    return unit_length(unpack_vectors(packed, len(mean)).astype(np.float32) - mean)
 
 
 class Neighbours:
@@ -70,7 +69,7 @@ class Neighbours:
     def nearest(
         self, vectors: np.ndarray, own: np.ndarray, count: int
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Query, patent and cosine of up to `count` for each, nearest first, never its `own`."""
+        """Query, key and cosine of up to `count` patents each, nearest first, never its `own`."""
         if not (self._index.ntotal and len(vectors)):
             return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
         faiss.omp_set_num_threads(min(THREADS, len(vectors)))

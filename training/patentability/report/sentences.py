@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from patent_spark.patentability.catalogue import BEST, MODELS
+from patent_spark.patentability.names import BEST, MODELS
 from training.patentability.baseline import BASELINE_LABEL, BASELINE_ROWS
 from training.patentability.folds import GROUPED, LATER, RANDOM, SCHEMES
 

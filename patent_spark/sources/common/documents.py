@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.ingestion.rows import Rows
 from patent_spark.records.arrays import to_mask
 from patent_spark.records.numbers import (
     is_foreign,
@@ -15,6 +14,7 @@ from patent_spark.records.numbers import (
     patent_keys,
     publication_ids,
 )
+from patent_spark.sources.common.rows import Rows
 
 # Before this day, B1 and B2 meant re-examination certificates, and a grant was of kind A.
 NEW_KIND_CODES = date(2001, 1, 2)

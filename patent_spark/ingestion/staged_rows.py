@@ -1,4 +1,4 @@
-"""The stored facts of one table, divided into ranges of keys that each fit one task's memory."""
+"""The staged rows of one table, divided into ranges of keys that each fit one task's memory."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ ROW_OVERHEAD_BYTES = 32
 
 @dataclass(frozen=True)
 class Origin:
-    """Where a run of facts came from, which decides between it and others."""
+    """Where a run of staged rows came from, which decides between it and others."""
 
     path: Path
     run: SortedFile
@@ -38,18 +38,18 @@ class KeyRange:
     only: np.ndarray | None  # the keys to rebuild, or None for all
 
     def load(self) -> dict[str, list[tuple[Origin, pa.Table]]]:
-        """The facts in this range by part, oldest first."""
+        """The staged rows in this range by part, oldest first."""
         parts = defaultdict(list)
         for origin, groups in self.groups:
             with open_parquet(origin.path) as file:
-                facts = file.read_row_groups(groups, use_threads=False)
-            keys = facts["key"].to_numpy()
+                staged = file.read_row_groups(groups, use_threads=False)
+            keys = staged["key"].to_numpy()
             start, stop = np.searchsorted(keys, [self.low, self.high])
-            facts = facts.slice(start, stop - start)
+            staged = staged.slice(start, stop - start)
             if self.only is not None:
-                facts = facts.filter(np.isin(keys[start:stop], self.only))
-            if len(facts):
-                parts[origin.run.part].append((origin, facts))
+                staged = staged.filter(np.isin(keys[start:stop], self.only))
+            if len(staged):
+                parts[origin.run.part].append((origin, staged))
         return dict(parts)
 
 

@@ -1,1 +1,0 @@
-"""Derives the catalogue and the tables of answers. Spark joins, and the driver streams to files."""
