@@ -7,7 +7,7 @@ from datetime import date
 
 import pytest
 
-from patent_spark.ingestion import facts, sharding, source, staging
+from patent_spark.ingestion import matching, sharding, staged_rows, staging
 from patent_spark.ingestion.formats import streams
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
@@ -176,8 +176,8 @@ def test_a_mended_source_reads_its_files_again_in_their_old_order(ingest, tmp_pa
     old = write(tmp_path / "old.csv", *PATENT)
     ingest(old)
     ingest(write(tmp_path / "new.csv", PATENT[0], "7650331,2010-01-19,Crate"))
-    mended = [replace(each, version=each.version + 1) for each in source.all_sources()]
-    monkeypatch.setattr(source, "all_sources", lambda: mended)
+    mended = [replace(each, version=each.version + 1) for each in matching.all_sources()]
+    monkeypatch.setattr(matching, "all_sources", lambda: mended)
     found = ingest(old)
     assert len(found.intake.readings) == 1 and picked(found.patents, "title") == ["Crate"]
     assert ingest(old).intake.unchanged == 1
@@ -203,7 +203,7 @@ def test_the_tables_depend_neither_on_the_layout_nor_on_how_the_work_is_divided(
     monkeypatch.setattr(sharding, "WINDOW_BYTES", 20_000)
     monkeypatch.setattr(staging, "RUN_BYTES", 50_000)
     monkeypatch.setattr(staging, "MIN_GROUP_ROWS", 37)
-    monkeypatch.setattr(facts, "RANGE_BYTES", 60_000)
+    monkeypatch.setattr(staged_rows, "RANGE_BYTES", 60_000)
     for layout in ("patentsview", "bigquery"):
         divided = ingest_without_spark(Workspace(tmp_path / f"w-{layout}"), tmp_path / layout)
         # Of the simulated layouts, only BigQuery's has the text of the claims.
