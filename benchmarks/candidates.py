@@ -26,7 +26,7 @@ from patent_spark.settings.sections import LabelSettings
 
 TRADES = """
     SELECT key AS patent, record_id AS record, executed_on, grant_date, subclass, party
-    FROM scores.deals JOIN records.patents USING (key)
+    FROM scores.deals JOIN scores.ranking USING (key)
     WHERE kind IN ('commercial_license', 'sale') AND party IS NOT NULL
 """
 
@@ -69,11 +69,16 @@ def _as_of(workspace: Workspace, cut: str, target: Workspace) -> Catalogue:
     today, history = _opened(workspace), target.root / "history"
     about, featuriser = today.contents.parts["scores"].about, Market(today, "scores").featuriser
     label = LabelSettings(event=about["event"], origin=about["origin"])
-    commits = {name: workspace.table(name).current() for name in (*SOURCES, "scores", "features")}
+    commits = {
+        name: workspace.table(name).current()
+        for name in (*SOURCES, "legal_status", "scores", "features")
+    }
     with scratch_space(workspace) as scratch:
         inputs = Inputs(workspace, commits, history, scratch)
-        patents, events, conveyances = map(inputs.read, SOURCES)
-        write_history(history, scratch, patents, events, conveyances, date.fromisoformat(cut))
+        patents, events, conveyances, parties = map(inputs.read, SOURCES)
+        write_history(
+            history, scratch, patents, events, conveyances, parties, date.fromisoformat(cut)
+        )
         records = Part("records", PartProvenance(), partial(write_records, inputs))
         write = partial(write_scores, inputs, featuriser, label, cut)
         replace_parts(target, [records, Part("scores", PartProvenance(), write)])
@@ -83,7 +88,7 @@ def _as_of(workspace: Workspace, cut: str, target: Workspace) -> Catalogue:
 def _trades(catalogue: Catalogue, naming: Catalogue) -> pd.DataFrame:
     """Each `party` is who it had become by the time of the catalogue `naming`."""
     trades, parties = catalogue.query(TRADES), naming.parties
-    today = parties.successor[parties.rows_of(trades["party"])]
+    today = parties.party[parties.rows_of(trades["party"])]
     frame = trades.to_pandas()
     return frame.assign(party=parties.keys[today], may_license=parties.may_license[today])
 
@@ -94,10 +99,10 @@ def _most_active(catalogue: Catalogue, patents: np.ndarray, length: int) -> set[
     groups = trades.subclass.fillna("").str[:length].rename("group")
     counts = trades.groupby([groups, "party"]).record.nunique()
     active = counts.sort_values(ascending=False).reset_index().groupby("group").party.agg(list)
-    faces = catalogue.fetch("records.patents", ["subclass", "owner"], patents).first_of(patents)
+    faces = catalogue.fetch("scores.ranking", ["subclass", "owners"], patents).first_of(patents)
     guessed = set()
     for patent, face in zip(patents, faces.to_pylist(), strict=True):
         leaders = active.get((face["subclass"] or "")[:length], [])[: CANDIDATES + 1]
-        others = [party for party in leaders if party != face["owner"]]
+        others = [party for party in leaders if party not in (face["owners"] or ())]
         guessed |= {(patent, party) for party in others[:CANDIDATES]}
     return guessed

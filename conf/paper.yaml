@@ -7,6 +7,7 @@ label:
   data_end: 2017-12-31
   censor_on: 2021-09-28
   match_applications: false
+  while_in_force: false
 split:
   validation_from: 2015-01-01
   test_from: 2016-01-01

@@ -13,7 +13,7 @@ from training.lifecycle.retention import (
 from training.lifecycle.tracking import tracking
 
 # These grow a file at a time. The others are written whole, `features` in an order that matters.
-GROWING = ("patents", "conveyances", "publications", "applications", "rejects")
+GROWING = ("patents", "conveyances", "fee_events", "publications", "applications", "rejects")
 
 
 def run(job: Job) -> None:

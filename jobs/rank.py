@@ -34,6 +34,9 @@ def run(job: Job) -> None:
     unscored = table.filter(table["p_3y"].is_null())
     say(f"Wrote {out}: {len(table) - len(unscored):,} of {len(table):,} rows have a score.")
     say(f"{meaning(answers.about)}.")
+    is_unverified = pc.and_(pc.equal(table["legal_status"], "unverified"), table["p_3y"].is_valid())
+    if unverified := pc.sum(is_unverified).as_py():
+        say(f"{unverified:,} of the scored patents are unverified, and may have lapsed.")
     for event in answers.others:
         say(f"The columns that end in _{event} have the same for that event.")
     for group in pc.value_counts(unscored["note"]).to_pylist():

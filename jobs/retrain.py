@@ -58,7 +58,9 @@ def _retrain(job: Job, summary: Summary) -> None:
         ingest.run(job)
     has_scores = scores_are_current(workspace) is not None
     has_patents = workspace.table("patents").row_count() > 0
-    has_records = workspace.table("conveyances").row_count() > 0
+    has_records = (
+        workspace.table("conveyances").row_count() > 0 or workspace.table("fee_events").exists()
+    )
     if (
         workspace.table("applications").exists()
         and not has_records
@@ -101,7 +103,7 @@ def _retrain_event(job: Job, summary: Summary) -> str:
     processed = Processed.load(workspace, settings)
     is_chosen = processed.covers(workspace, settings)
     if is_chosen and processed.is_scored(workspace, settings):
-        summary["reasons"] = ["No patent, conveyance or setting has changed."]
+        summary["reasons"] = ["No patent, record or setting has changed."]
         return "unchanged"
     # Imported only now: they take seconds, which a run with nothing to do should not.
     from jobs import evaluate, features, label, train

@@ -21,6 +21,12 @@ def run(job: Job) -> None:
         f"Scores: {workspace.table('scores').row_count():,} live "
         f"{'simulated ' if scores.simulated else ''}patents with no event by {scores.as_of}"
     )
+    counted = workspace.table("scores").query("SELECT count(*) FROM t WHERE status = 'unverified'")
+    if unverified := counted[0][0].as_py():
+        say(
+            f"  {unverified:,} of them are unverified: a fee fell due, and no source says whether it "
+            "was paid. Ingest the USPTO's latest MaintFeeEvents.zip."
+        )
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
 from patent_spark.licensing.labels.funnel import labels_heading, split_rows
 from patent_spark.licensing.labels.summary import LabelsProvenance
+from patent_spark.licensing.ownership.provenance import record_holes
 from patent_spark.licensing.scoring.provenance import ScoresProvenance, scores_are_served
 from patent_spark.licensing.study import Study, report_folder
 from patent_spark.patentability import names
@@ -16,7 +17,7 @@ from patent_spark.patentability.outcomes import count_outcomes, outcomes_line
 from patent_spark.patentability.provenance import PatentabilityProvenance, scores_are_current
 from patent_spark.platform.console import say, say_table, short_path
 from patent_spark.platform.kept_settings import kept_settings, settings_line
-from patent_spark.platform.provenance import pin, require_current
+from patent_spark.platform.provenance import pin_all, require_current
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from training.lifecycle.retraining.memory import Processed
@@ -37,7 +38,10 @@ def run(job: Job) -> None:
         if not held["holds"]:
             return
     say(f"Holds: {', '.join(held['holds']) or 'nothing'} (from {held['files']:,} files)")
-    say(f"Lacks: {', '.join(held['lacks']) or 'nothing'}")
+    hole = record_holes(workspace)
+    say(f"Lacks: {', '.join(held['lacks'] + ['some records'] * bool(hole)) or 'nothing'}")
+    if hole:
+        say(hole)
     for own in job.by_event(kept_order=True):
         _labels(own.workspace)
         _models(own.workspace)
@@ -56,7 +60,7 @@ def _labels(workspace: Workspace) -> None:
     if commit and commit.stamp:
         survival = LabelsProvenance.of(commit)
         say(labels_heading(survival))
-        say_table([("Split", "Granted", "Patents", "Events"), *split_rows(survival.labels)])
+        say_table([("Split", "Granted", "Patents", "Events"), *split_rows(survival)])
 
 
 def _models(workspace: Workspace) -> None:
@@ -87,7 +91,7 @@ def _patentability(workspace: Workspace) -> None:
 def _next_step(workspace: Workspace, settings: Settings) -> str:
     """The first stage whose result is missing or out of date."""
     try:
-        pin(workspace, "features", settings)
+        pin_all(workspace, settings, "legal_status", "features")
         study = Study.current(workspace, settings)
         metrics = report_folder(workspace) / "metrics.json"
         if not metrics.exists() or json.loads(metrics.read_text())["mlflow_run_id"] != study.run_id:

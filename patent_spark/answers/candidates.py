@@ -43,8 +43,8 @@ def rank_candidates(
 ) -> pa.Table:
     """Each query's strongest parties, with their counts of acts and the weightiest as an example.
 
-    `insiders` are pairs of a query and a party that cannot be its candidate. A deal that was
-    recorded twice counts once. Every citation adds its weight, but a patent is counted once:
+    `insiders` are pairs of a query and a party whose group and brand give it no candidate. A deal
+    that was recorded twice counts once. Every citation adds its weight, but a patent counts once:
 
         party  act       patent  weight
         Acme   licensed  2       0.9
@@ -88,9 +88,9 @@ def _allowed(
 ) -> tuple[Evidence, np.ndarray]:
     """The acts of possible licensees, and for each its query and today's party as a pair."""
     evidence = evidence.take(evidence.party >= 0)
-    today = parties.successor[evidence.party]
-    pair, (whose, insider) = evidence.query * PAIR + today, insiders
-    barred = whose[insider >= 0] * PAIR + parties.successor[insider[insider >= 0]]
+    today, (whose, insider) = parties.party[evidence.party], insiders
     allowed = parties.may_license[evidence.party] & parties.may_license[today]
-    allowed &= ~np.isin(pair, barred)
-    return evidence.take(allowed), pair[allowed]
+    for kin in (parties.group, parties.brand):
+        barred = whose[insider >= 0] * PAIR + kin[insider[insider >= 0]]
+        allowed &= ~np.isin(evidence.query * PAIR + kin[today], barred)
+    return evidence.take(allowed), (evidence.query * PAIR + today)[allowed]

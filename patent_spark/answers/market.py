@@ -1,5 +1,6 @@
 """Comparables and candidate licensees, from the deals on the most similar patents."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,16 +48,18 @@ class Market:
 
     def queries(self, patents: np.ndarray, faces: pa.Table | None = None) -> Queries:
         """What `answer` needs to know of these patents. `faces` are their rows, if at hand."""
-        fetch = self._catalogue.fetch
-        found, rows = fetch(f"{self._part}.vectors", ["text"], patents).of(patents)
+        found, rows = self._catalogue.fetch(f"{self._part}.vectors", ["text"], patents).of(patents)
         vectors = np.zeros((len(patents), self.featuriser.shape.text), np.float32)
         vectors[found] = unit_vectors(rows["text"], self.featuriser)
-        if faces is None:
-            faces = fetch("records.patents", ["assignees", "owner"], patents).first_of(patents)
-        query, names = list_items(faces["assignees"])
-        today = faces["owner"].fill_null(-1).to_numpy()
-        owners = np.r_[query, : len(patents)], np.r_[party_keys(names), today]
-        return Queries(vectors, patents, owners)
+        faces = self.faces(patents, ["assignees"], ["owners"]) if faces is None else faces
+        (first, names), (today, keys) = list_items(faces["assignees"]), list_items(faces["owners"])
+        return Queries(vectors, patents, (np.r_[first, today], np.r_[party_keys(names), keys]))
+
+    def faces(self, patents: np.ndarray, printed: Sequence[str], ranked: Sequence[str]) -> pa.Table:
+        """A row a patent, with some columns of the table `patents` and some of `ranking`."""
+        tables = (("records.patents", printed), (f"{self._part}.ranking", ranked))
+        parts = (self._catalogue.fetch(*table, patents).first_of(patents) for table in tables)
+        return pa.table([column for part in parts for column in part.columns], [*printed, *ranked])
 
     def answer(self, queries: Queries) -> dict[str, pa.Table]:
         """The `comparables` and the `candidates`, each in order of `query` and `rank`."""

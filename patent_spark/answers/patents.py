@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,16 +11,16 @@ import pyarrow as pa
 from patent_spark.answers.market import Market, Queries
 from patent_spark.answers.search import PatentSearch
 from patent_spark.answers.selection import Selection
-from patent_spark.catalogue.columns import CONVEYANCE, FACE, Status
+from patent_spark.catalogue.columns import CONVEYANCE, FACE, LEGAL_STATUS, Verdict
 from patent_spark.catalogue.contents import scores_part
 from patent_spark.catalogue.reader import Catalogue
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
-from patent_spark.platform.arrays import percentiles
+from patent_spark.platform.arrays import list_items, percentiles
 from patent_spark.platform.leases import ReadLease
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records import numbers as numbering
-from patent_spark.records.arrays import null_unless
+from patent_spark.records.arrays import as_lists, null_unless
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,8 +29,9 @@ if TYPE_CHECKING:
 
 Row = dict[str, Any]
 Columns = dict[str, list[Any]]
-LISTED = ("title", "grant_date", "owner", "subclass")
+LISTED = ("title", "grant_date")
 SCORE_KEYS = (*PROBABILITY_COLUMNS, "percentile")
+RANKED = (*SCORE_KEYS, "verdict", "subclass", "owners", *LEGAL_STATUS)
 # Eight bare digits fit both a patent and an application, and are taken for the first.
 SPELLINGS = {
     "patent_id": numbering.patent_ids,
@@ -37,10 +39,12 @@ SPELLINGS = {
     "application_id": numbering.application_ids,
 }
 NO_SCORE = {
-    Status.NOT_UTILITY: "it is not a utility patent",
-    Status.HAD_EVENT: "it already has a recorded {event}",
-    Status.EXPIRED: "it has expired",
-    Status.NOT_YET_SCORED: "it is not scored yet, since it is newer than these scores",
+    Verdict.NOT_UTILITY: "it is not a utility patent",
+    Verdict.HAD_EVENT: "it already has a recorded {event}",
+    Verdict.EXPIRED: "it has expired",
+    Verdict.LAPSED: "it has lapsed",
+    Verdict.NOT_OWN: "it is not among your own patents, from which the model learnt",
+    Verdict.NOT_YET_SCORED: "it is not scored yet, since it is newer than these scores",
 }
 
 
@@ -64,7 +68,7 @@ class PatentAnswers(PatentSearch):
     def find(
         self, numbers: Sequence[str | None] | pa.Array, kinds: Sequence[str] = tuple(SPELLINGS)
     ) -> np.ndarray:
-        """The key of the patent that each number names, or -1."""
+        """The key of the patent that each number names, or -1. A reissue names its original."""
         written = pa.array(numbers, pa.string())
         patents = np.full(len(written), -1)
         for kind in kinds:
@@ -78,11 +82,11 @@ class PatentAnswers(PatentSearch):
 
     def listed(self, patents: np.ndarray) -> list[Row]:
         """A line about each patent. `no_score` is the reason where it has none."""
-        return _rows(self._listed(patents, self._faces(patents, LISTED)))
+        return _rows(self._listed(patents, self._market.faces(patents, LISTED, RANKED)))
 
     def explained(self, patents: np.ndarray, with_market: bool = True) -> list[Row]:
         """As `listed`, with `reasons`, and `with_market` also `comparables` and `candidates`."""
-        faces = self._faces(patents, (*LISTED, "assignees"))
+        faces = self._market.faces(patents, (*LISTED, "assignees"), RANKED)
         return _rows(self._explained(patents, faces, with_market))
 
     def described(self, number: str) -> Row | None:
@@ -90,14 +94,12 @@ class PatentAnswers(PatentSearch):
         patents = self.find([number])
         if patents[0] < 0:
             return None
-        faces = self._faces(patents, (*LISTED, *FACE))
+        faces = self._market.faces(patents, (*LISTED, *FACE), RANKED)
         (found,) = _rows(self._explained(patents, faces, True) | faces.select(FACE).to_pydict())
-        records = self._catalogue.fetch("records.conveyances", CONVEYANCE, patents).table
-        in_order = [(name, "ascending") for name in ("executed_on", "recorded_on", "record_id")]
         no_mean = dict.fromkeys(PROBABILITY_COLUMNS)
         return found | {
             "subclass_mean": dict(self._subclass_means.get(found["subclass"], no_mean)),
-            "conveyances": records.sort_by(in_order).to_pylist(),
+            "conveyances": self._conveyances(patents),
         }
 
     def scored_inventions(self, frame: "pd.DataFrame", with_market: bool = True) -> list[Row]:
@@ -124,20 +126,32 @@ class PatentAnswers(PatentSearch):
             for row, events in zip(found, _rows(by_event), strict=True)
         ]
 
-    def _faces(self, patents: np.ndarray, columns: Sequence[str]) -> pa.Table:
-        return self._catalogue.fetch("records.patents", columns, patents).first_of(patents)
-
     def _listed(self, patents: np.ndarray, faces: pa.Table) -> Columns:
-        parties, scores = self._catalogue.parties, self._scores_of(patents)
+        parties, scores = self._catalogue.parties, self._scores_of(faces)
         events = {self.about["event"]: _rows(scores)}
-        events |= {event: _rows(other._scores_of(patents)) for event, other in self.others.items()}
+        for event, other in self.others.items():
+            found = self._catalogue.fetch(other._ranking, [*SCORE_KEYS, "verdict"], patents)
+            events[event] = _rows(other._scores_of(found.first_of(patents)))
+        patent, keys = list_items(faces["owners"])
+        owners = as_lists(patent, parties.named(parties.rows_of(keys)), len(patents)).to_pylist()
         return {
             "patent_id": numbering.patents_of_keys(patents)[0].to_pylist(),
-            **faces.select(LISTED).to_pydict(),
-            "owner": parties.named(parties.rows_of(faces["owner"])).to_pylist(),
+            **faces.select([*LISTED, "subclass", *LEGAL_STATUS]).to_pydict(),
+            "owner": [names and names[0] for names in owners],
+            "owners": [names or [] for names in owners],
             **scores,
             "events": _rows(events),
         }
+
+    def _conveyances(self, patent: np.ndarray) -> list[Row]:
+        """In order of execution, each with what it really is."""
+        records = self._catalogue.fetch("records.conveyances", CONVEYANCE, patent).table.to_pylist()
+        refined = self._catalogue.fetch("records.kinds", ["record_id", "kind"], patent).table
+        kinds = {row["record_id"]: row["kind"] for row in refined.to_pylist()}
+        for record in records:
+            plain = "employer_assignment" if record["kind"] == "assignment" else record["kind"]
+            record["kind"] = kinds.get(record["record_id"], plain)
+        return sorted(records, key=itemgetter("executed_on", "recorded_on", "record_id"))
 
     def _explained(self, patents: np.ndarray, faces: pa.Table, with_market: bool) -> Columns:
         found = self._catalogue.fetch(f"{self._part}.reasons", ["reasons"], patents)
@@ -148,18 +162,21 @@ class PatentAnswers(PatentSearch):
         return columns
 
     def _named_by(self, kind: str, numbers: np.ndarray) -> np.ndarray:
+        patents, is_other = np.full(len(numbers), -1), np.ones(len(numbers), bool)
         if kind == "patent_id":
-            held = self._catalogue.fetch("records.patents", [], numbers).keys
-            return np.where(np.isin(numbers, held), numbers, -1)
-        found = self._catalogue.fetch("records.numbers", ["patent"], numbers).first_of(numbers)
-        return np.asarray(found["patent"].fill_null(-1))
+            held = np.isin(numbers, self._catalogue.fetch("records.patents", [], numbers).keys)
+            patents[held], is_other = numbers[held], numbers >= numbering.SERIES_SIZE
+        if is_other.any():
+            found = self._catalogue.fetch("records.numbers", ["patent"], numbers[is_other])
+            named = found.first_of(numbers)["patent"].fill_null(-1).to_numpy()
+            patents = np.where(is_other & (named >= 0), named, patents)
+        return patents
 
-    def _scores_of(self, patents: np.ndarray) -> Columns:
-        found = self._catalogue.fetch(self._ranking, [*SCORE_KEYS, "status"], patents)
-        rows, event = found.first_of(patents), EVENT_WORDS[self.about["event"]]
-        why = {status.value: text.format(event=event) for status, text in NO_SCORE.items()}
-        statuses = rows["status"].fill_null(Status.NOT_YET_SCORED.value).to_pylist()
-        return dict(rows.select(SCORE_KEYS).to_pydict(), no_score=list(map(why.get, statuses)))
+    def _scores_of(self, ranked: pa.Table) -> Columns:
+        event = EVENT_WORDS[self.about["event"]]
+        why = {verdict.value: text.format(event=event) for verdict, text in NO_SCORE.items()}
+        verdicts = ranked["verdict"].fill_null(Verdict.NOT_YET_SCORED.value).to_pylist()
+        return dict(ranked.select(SCORE_KEYS).to_pydict(), no_score=list(map(why.get, verdicts)))
 
     def _market_columns(self, queries: Queries) -> Columns:
         columns: Columns = {}

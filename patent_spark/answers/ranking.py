@@ -8,7 +8,13 @@ import pyarrow.compute as pc
 
 from patent_spark.answers.patents import PatentAnswers
 from patent_spark.answers.portfolio import Portfolio
-from patent_spark.answers.sentences import candidate_words, comparable_words, meaning, reason_words
+from patent_spark.answers.sentences import (
+    UNVERIFIED,
+    candidate_words,
+    comparable_words,
+    meaning,
+    reason_words,
+)
 from patent_spark.ingestion.formats.delimited import unique_headers
 from patent_spark.ingestion.recognition import naming
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
@@ -34,7 +40,7 @@ LISTS = {
 ADDED = pa.schema(
     {"rank": pa.int64(), "patent_id": pa.string()}
     | dict.fromkeys([*PROBABILITY_COLUMNS, "percentile"], pa.float64())
-    | dict.fromkeys([*LISTS, "note"], pa.string())
+    | dict.fromkeys(["legal_status", *LISTS, "note"], pa.string())
 )
 FOR_EACH_EVENT = ("rank", *PROBABILITY_COLUMNS, "percentile", "reasons", "note")
 
@@ -67,7 +73,9 @@ def _added(
         explained = answers.explained(patents[places], with_market)
         for place, found in zip(places, explained, strict=True):
             note = f"No score: {found['no_score']}." if found["no_score"] else scored
-            added[place] = _as_cells(found) | {"note": note}
+            if found["status"] == "unverified" and not found["no_score"]:
+                note += f" {UNVERIFIED}"
+            added[place] = _as_cells(found) | {"note": note, "legal_status": found["status"]}
     if new := _parts((patents < 0) & (obstacles == "")):
         with naming(portfolio.label):
             described = _described(rows, numbers, abstracts)

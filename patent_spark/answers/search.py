@@ -4,12 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from patent_spark.answers.selection import Order, Selection, order_by
 from patent_spark.catalogue.reader import Catalogue
 from patent_spark.catalogue.search_terms import has_words, search_terms
-from patent_spark.records.parties import party_keys
 
 Row = dict[str, Any]
 BEST_PERCENTILE = 97
@@ -61,12 +59,12 @@ class PatentSearch:
     def _select(self, column: str, selection: Selection, rest: str = "") -> np.ndarray:
         """From the copy of the ranking in which the selected patents lie closest together."""
         copy = "_by_owner" if selection.owner else "_by_subclass" if selection.cpc else ""
-        where, values = selection.where()
+        where, values = selection.where(self._catalogue.parties)
         sql = f"SELECT {column} FROM {self._ranking}{copy} WHERE {where} {rest}"
         return self._catalogue.column(sql, *values)
 
     def _named(self, name: str) -> list[Row]:
-        return self._owners(f"key = {party_keys(pa.array([name]))[0]:d}", 1)
+        return self._owners(f"key = {self._catalogue.parties.party_named(name):d}", 1)
 
     def _owners(self, condition: str, count: int) -> list[Row]:
         sql = f"{OWNERS} AND {condition} ORDER BY patents DESC, key LIMIT {count:d}"

@@ -6,11 +6,10 @@ from datetime import date
 from typing import Any, Literal
 
 import numpy as np
-import pyarrow as pa
 
+from patent_spark.catalogue.party_directory import PartyDirectory
 from patent_spark.catalogue.reader import key_among
 from patent_spark.catalogue.search_terms import has_words
-from patent_spark.records.parties import party_keys
 
 Order = Literal["p_1y", "p_3y", "p_5y", "grant_date", "patent_id"]
 BEST_FIRST = "p_3y DESC NULLS LAST, key"
@@ -20,7 +19,7 @@ BEST_FIRST = "p_3y DESC NULLS LAST, key"
 class Selection:
     """Which patents. What is left out does not narrow it."""
 
-    owner: str | None = None  # today's, in any spelling of the name
+    owner: str | None = None  # one of today's, by any spelling or former name
     cpc: str | None = None  # a section, class or subclass of the first CPC code
     granted_from: int | None = None  # years, both inclusive
     granted_until: int | None = None
@@ -28,11 +27,11 @@ class Selection:
     min_percentile: float | None = None
     among: np.ndarray | None = None  # patents' keys
 
-    def where(self) -> tuple[str, list[Any]]:
+    def where(self, parties: PartyDirectory) -> tuple[str, list[Any]]:
         """A condition on an event's table `ranking`, and the values for its `?`s."""
         prefix = re.sub(r"\s", "", self.cpc or "").upper()[:4]
         tests = {
-            "owner = ?": self.owner and int(party_keys(pa.array([self.owner]))[0]),
+            "owner = ?": self.owner and parties.party_named(self.owner),
             "starts_with(subclass, ?)": prefix,
             "grant_date >= ?": self.granted_from and date(self.granted_from, 1, 1),
             "grant_date <= ?": self.granted_until and date(self.granted_until, 12, 31),

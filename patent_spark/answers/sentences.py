@@ -7,6 +7,7 @@ from patent_spark.answers.candidates import ACTS
 from patent_spark.licensing.labels.definitions import EVENT_WORDS
 
 Row = Mapping[str, Any]
+UNVERIFIED = "It may have lapsed: a fee fell due, and no source says whether it was paid."
 
 
 def meaning(about: Row) -> str:

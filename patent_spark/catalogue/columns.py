@@ -24,10 +24,11 @@ APPLICATION = (
     "firm",
     "examiner",
 )
+LEGAL_STATUS = ("status", "ended_on", "expires_on", "next_fee_due", "next_fee_usd", "entity_size")
 FEATURISER_FILE = "featuriser.json"  # in an event's folder: what its text vectors were scaled by
 
 
-class Status(IntEnum):
+class Verdict(IntEnum):
     """Whether a patent has a score, and if not, why."""
 
     SCORED = 0
@@ -35,3 +36,5 @@ class Status(IntEnum):
     HAD_EVENT = 2
     EXPIRED = 3
     NOT_YET_SCORED = 4
+    LAPSED = 5
+    NOT_OWN = 6

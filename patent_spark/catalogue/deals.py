@@ -19,8 +19,12 @@ def all_deals(marked_events: DataFrame, conveyances: DataFrame, as_of: str) -> D
     is_deal = is_event | is_sale | (kind == "commercial_license")
     deals = marked_events.where(is_deal & (F.col("recorded_on") <= F.lit(as_of).cast("date")))
 
+    # A seller that keeps a share is named among the receivers, but has bought nothing.
+    buyers = F.array_except("assignees", F.coalesce("assignors", F.array()))
     records = deals.select("record_id").hint("shuffle_hash")
-    dealt = conveyances.select("record_id", "assignees").join(records, "record_id", "left_semi")
+    dealt = conveyances.select("record_id", buyers.alias("assignees")).join(
+        records, "record_id", "left_semi"
+    )
     names = dealt.select("record_id", F.explode("assignees").alias("name")).distinct()
     receivers = names.select("record_id", party_key(F.col("name")).alias("party")).distinct()
     return deals.join(receivers, "record_id", "left").select(

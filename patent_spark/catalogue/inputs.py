@@ -32,4 +32,4 @@ class Inputs:
 
     @cached_property
     def listing(self) -> DataFrame:
-        return self.scratch.keep(listing(self.read("patents"), self.history))
+        return self.scratch.keep(listing(*map(self.read, ("patents", "legal_status", "parties"))))

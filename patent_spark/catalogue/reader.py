@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from patent_spark.catalogue.contents import DATABASE_FILE, Contents
-from patent_spark.catalogue.party_directory import PartyDirectory
+from patent_spark.catalogue.party_directory import COLUMNS, PartyDirectory
 from patent_spark.errors import UserError
 from patent_spark.platform.arrays import combine_chunks, positions_in
 from patent_spark.platform.files import local_copy
@@ -80,8 +80,7 @@ class Catalogue:
 
     @cached_property
     def parties(self) -> PartyDirectory:
-        sql = "SELECT key, name, successor, may_license FROM records.parties"
-        return PartyDirectory.of(self.query(sql))
+        return PartyDirectory.of(self.query(f"SELECT {COLUMNS} FROM records.parties"))
 
     def query(self, sql: str, *values: Any) -> pa.Table:
         """Each `?` in `sql` takes one of the `values`. Users' text goes in only that way."""

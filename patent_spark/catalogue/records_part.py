@@ -4,33 +4,36 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 
-import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from patent_spark.catalogue.columns import CONVEYANCE, FACE
 from patent_spark.catalogue.inputs import Inputs
-from patent_spark.catalogue.parties import all_parties, successors
-from patent_spark.catalogue.patents import citers, subclass_and_owner
+from patent_spark.catalogue.patents import citers
 from patent_spark.catalogue.search_terms import term_rows
 from patent_spark.catalogue.writer import PartWriter, keyed
 from patent_spark.licensing.history.store import History
-from patent_spark.licensing.labels.events import keys_by_number
-from patent_spark.platform.arrays import positions_in
+from patent_spark.licensing.ownership.joining import keys_by_number, reissues
 from patent_spark.platform.console import step
 from patent_spark.platform.files import local_copy
 from patent_spark.records.schemas import NUMBERS
 
+# The kinds that `events` has and `conveyances` cannot tell. Any other assignment is the inventors'.
+REFINED_KINDS = ("sale", "group_transfer", "self_transfer", "receiver_transfer", "group_license")
+
 
 def write_records(inputs: Inputs, part: PartWriter) -> None:
-    """Writes `patents`, `title_terms`, `conveyances`, `numbers`, `parties` and `party_terms`."""
+    """Writes `patents`, `conveyances` and `parties`, and the tables that lead to them."""
     with step("Cataloguing patents, records and parties"), ThreadPoolExecutor(1) as pool:
         copying = pool.submit(_copy_patents, inputs, part)  # the driver would only wait for Spark
         numbers = inputs.scratch.stream(_other_numbers(inputs.read("patents")))
         part.add("numbers", numbers, index=None, order_by="key")
         _write_parties(inputs, part)
         part.add("conveyances", keyed(_conveyances(inputs)))
+        transfers = inputs.read("events").where(F.col("kind").isin(*REFINED_KINDS))
+        kinds = transfers.select("patent_id", "record_id", "kind")
+        part.add("kinds", keyed(inputs.scratch.stream(kinds)))
         copying.result()
 
 
@@ -38,8 +41,7 @@ def _copy_patents(inputs: Inputs, part: PartWriter) -> None:
     history = History.load(local_copy(inputs.history))
 
     def described(rows: pa.Table) -> pa.Table:
-        derived = subclass_and_owner(rows, history) | {"citers": citers(rows, history)}
-        return pa.table({name: rows[name] for name in rows.column_names} | derived)
+        return rows.append_column("citers", citers(rows, history))
 
     faces = inputs.stream("patents", ["key", "title", "grant_date", *FACE])
     part.add("patents", map(described, faces))
@@ -48,27 +50,31 @@ def _copy_patents(inputs: Inputs, part: PartWriter) -> None:
 
 
 def _other_numbers(patents: DataFrame) -> DataFrame:
-    """Application and publication numbers as `key`s. They differ in length, so none clash."""
+    """The numbers of applications, publications and reissues. They differ in length."""
     numbered = (
         keys_by_number(patents, name).select(F.col(name).cast("long"), "key")
         for name in NUMBERS[1:]
     )
-    return reduce(DataFrame.union, numbered).toDF("key", "patent")
+    originals = reissues(patents).select("key", "original_key")
+    return reduce(DataFrame.union, numbered, originals).toDF("key", "patent")
 
 
 def _write_parties(inputs: Inputs, part: PartWriter) -> None:
-    held = inputs.listing.groupBy(F.col("owner").alias("key")).agg(F.count("*").alias("patents"))
-    named = all_parties(inputs.read("patents"), inputs.read("conveyances"))
-    parties = inputs.scratch.keep(named.join(held, "key", "left").fillna(0, "patents"))
-    keys = np.sort(parties.select("key").toArrow()["key"].to_numpy())
-    today = keys[successors(keys, local_copy(inputs.history))]
-    rows = (
-        batch.append_column("successor", [today[positions_in(keys, batch["key"].to_numpy())]])
-        for batch in inputs.scratch.stream(parties)
+    """A row for each key of a name. Only a party's own key counts its `patents`."""
+    held = inputs.listing.select(F.explode("owners").alias("key")).groupBy("key").count()
+    names = inputs.read("parties").select(
+        *("key", "party_key", "may_license"),
+        F.col("spelling").alias("name"),
+        F.xxhash64("group").alias("group_key"),
+        F.when(F.col("brand") != "", F.xxhash64("brand")).alias("brand_key"),
     )
+    counted = names.distinct().join(held, "key", "left").fillna(0, "count")
+    rows = list(inputs.scratch.stream(counted.withColumnRenamed("count", "patents")))
     part.add("parties", rows, index=None, order_by="key")
-    owners = inputs.scratch.stream(parties.where(F.col("patents") > 0).select("key", "name"))
-    terms = (term_rows(batch, "name") for batch in owners)
+    spellings = (
+        batch.select(["party_key", "name"]).rename_columns(["key", "name"]) for batch in rows
+    )
+    terms = (term_rows(batch, "name") for batch in spellings)
     part.add("party_terms", terms, index=None, order_by="term, key")
 
 

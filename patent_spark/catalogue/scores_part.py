@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from patent_spark.catalogue.columns import FEATURISER_FILE, Status
+from patent_spark.catalogue.columns import FEATURISER_FILE, LEGAL_STATUS, Verdict
 from patent_spark.catalogue.deals import all_deals, indexed_patents
 from patent_spark.catalogue.indexes import write_indexes
 from patent_spark.catalogue.inputs import Inputs
@@ -37,25 +37,30 @@ def write_scores(
         part.add(
             "deals", keyed(scratch.stream(deals)), order_by="key, executed_on, record_id, party"
         )
-        ranking = _ranking(inputs.listing, inputs.read("scores"), deals, as_of)
+        ranking = _ranking(inputs.listing, inputs.read("scores"), deals, label)
         part.add("ranking", keyed(scratch.stream(ranking)), order_by="p_3y DESC NULLS LAST, key")
-        for column in ("owner", "subclass"):
-            part.add_sorted_copy("ranking", by=column)
+        filters = ", ".join(["key", "grant_date", "subclass", *PROBABILITY_COLUMNS, "percentile"])
+        part.add_sorted_copy("ranking", filters, by="subclass")
+        part.add_sorted_copy("ranking", f"{filters}, unnest(owners) AS owner", by="owner")
 
 
-def _ranking(listing: DataFrame, scores: DataFrame, deals: DataFrame, as_of: str) -> DataFrame:
+def _ranking(
+    listing: DataFrame, scores: DataFrame, deals: DataFrame, label: LabelSettings
+) -> DataFrame:
     """A row for every patent, scored or not."""
     figures = [*PROBABILITY_COLUMNS, "percentile"]
     had_event = deals.where("is_event").select("patent_id", "is_event").distinct()
     rows = listing.join(
         scores.select("patent_id", *figures).hint("shuffle_hash"), "patent_id", "left"
     ).join(had_event, "patent_id", "left")
-    status = (
-        F.when(F.col("p_3y").isNotNull(), Status.SCORED.value)
-        .when(F.col("patent_type") != "utility", Status.NOT_UTILITY.value)
-        .when(F.col("is_event"), Status.HAD_EVENT.value)
-        .when(F.col("expires_on") <= F.lit(as_of).cast("date"), Status.EXPIRED.value)
-        .otherwise(Status.NOT_YET_SCORED.value)  # newer than the scores that `rollback` restored
+    verdict = (
+        F.when(F.col("p_3y").isNotNull(), Verdict.SCORED.value)
+        .when(F.col("status") == "lapsed", Verdict.LAPSED.value)
+        .when(F.col("status") == "expired", Verdict.EXPIRED.value)
+        .when(F.col("patent_type") != "utility", Verdict.NOT_UTILITY.value)
+        .when(F.col("is_event"), Verdict.HAD_EVENT.value)
+        .when(F.lit(label.own_patents_only) & F.col("is_own").isNull(), Verdict.NOT_OWN.value)
+        .otherwise(Verdict.NOT_YET_SCORED.value)  # newer than the scores that `rollback` restored
     )
-    filters = ("grant_date", "subclass", "owner")
-    return rows.select("patent_id", *filters, *figures, status.cast("byte").alias("status"))
+    described = ("grant_date", "subclass", "owners", *LEGAL_STATUS)
+    return rows.select("patent_id", *described, *figures, verdict.cast("byte").alias("verdict"))

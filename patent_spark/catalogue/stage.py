@@ -20,13 +20,18 @@ OF_SCORES = {"model_name", "model_version", "model", "as_of", "simulated"}
 
 def catalogue_scores(workspace: Workspace, settings: Settings, bundle: Path) -> PartProvenance:
     """For the present `scores`, which the model in `bundle` gave."""
-    if is_behind(workspace, "events", settings):  # `rollback` must work after an ingest
-        from patent_spark.licensing.labels.stage import write_events
+    # `rollback` must work after an ingest, and an upgrade before there is any `legal_status`.
+    if any(is_behind(workspace, name, settings) for name in ("events", "parties", "legal_status")):
+        from patent_spark.licensing.ownership.stage import write_ownership
 
-        write_events(workspace, settings)
+        write_ownership(workspace, settings)
     commits = {name: workspace.table(name).current() for name in ("scores", "features")}
-    history = history_provenance(workspace, settings)
-    records = PartProvenance(**dict(RECORDS_CATALOGUE.provenance(settings, {"history": history})))
+    history, status = (
+        history_provenance(workspace, settings),
+        workspace.table("legal_status").current(),
+    )
+    shared = RECORDS_CATALOGUE.provenance(settings, {"history": history, "legal_status": status})
+    records = PartProvenance(**dict(shared))
     scores = PartProvenance(
         **dict(SCORES_CATALOGUE.provenance(settings, {**commits, "records": records}))
     )
@@ -49,7 +54,9 @@ def catalogue_scores(workspace: Workspace, settings: Settings, bundle: Path) -> 
     }
     features = FeaturesProvenance.of(commits["features"])
     featuriser = Featuriser.load(featuriser_file(workspace, features.featuriser))
-    commits |= {name: workspace.table(name).current() for name in SOURCES}
+    commits |= {name: workspace.table(name).current() for name in SOURCES} | {
+        "legal_status": status
+    }
     folder = current_history(workspace, settings)
     with scratch_space(workspace) as scratch:
         inputs = Inputs(workspace, commits, folder, scratch)

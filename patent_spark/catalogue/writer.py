@@ -64,11 +64,13 @@ class PartWriter:
             if index:
                 cursor.execute(f"CREATE INDEX {name}_{index} ON {table} ({index})")
 
-    def add_sorted_copy(self, source: str, by: str) -> None:
+    def add_sorted_copy(self, source: str, columns: str, by: str) -> None:
         """The table `SOURCE_by_BY`. For thousands of rows it is quicker than an index."""
         table = f"{self._schema}.{source}"
         with self._database.cursor() as cursor:
-            cursor.execute(f"CREATE TABLE {table}_by_{by} AS FROM {table} ORDER BY {by}")
+            cursor.execute(
+                f"CREATE TABLE {table}_by_{by} AS SELECT {columns} FROM {table} ORDER BY {by}"
+            )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from patent_spark.answers import sentences
+from patent_spark.answers.sentences import UNVERIFIED
 from patent_spark.explorer import axes, phrases
 from patent_spark.explorer.problems import Problem
 from patent_spark.licensing import findings
@@ -84,6 +85,7 @@ def _templates() -> Environment:
         "axes": axes,
         "patentability_names": names,
         "EVENT_WORDS": EVENT_WORDS,
+        "UNVERIFIED": UNVERIFIED,
         "OUTCOMES": OUTCOMES,
     }
     templates.filters |= phrases.FILTERS | {

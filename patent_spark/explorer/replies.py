@@ -51,8 +51,17 @@ class ListedPatent(Scored):
     patent_id: str
     title: str | None
     grant_date: date
-    owner: str | None
+    owner: str | None = Field(description="The first of `owners`")
+    owners: list[str]
     subclass: str | None
+    status: Literal["in_force", "unverified", "lapsed", "expired"] | None = Field(
+        description="`unverified` where a fee fell due and no source says whether it was paid"
+    )
+    ended_on: date | None
+    expires_on: date | None
+    next_fee_due: date | None
+    next_fee_usd: float | None
+    entity_size: str | None
     no_score: str | None = Field(description="Why it has no score")
 
 

@@ -1,5 +1,6 @@
 """The rows of `conveyances`, from the staged rows in one range of records."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -15,7 +16,7 @@ from patent_spark.ingestion.merging import (
     column,
     in_layout,
 )
-from patent_spark.platform.arrays import list_items
+from patent_spark.platform.arrays import list_items, open_parquet
 from patent_spark.records import schemas
 from patent_spark.records.arrays import (
     as_lists,
@@ -44,6 +45,7 @@ def conveyances(staged: StagedRows, context: Context) -> pa.Table:
     executed_on = column(records, "executed_on", pa.date32())
     sound = to_mask(pc.less_equal(executed_on, recorded_on))
     note = pc.if_else(executed_on.is_null(), "no execution date", "executed after it was recorded")
+    owners, numbers = _distinct_properties(*_all_properties(records, context))
     records = in_layout(
         records,
         schemas.CONVEYANCES,
@@ -51,12 +53,25 @@ def conveyances(staged: StagedRows, context: Context) -> pa.Table:
         kind=_kinds(records, context.kind_overrides),
         executed_on=pc.if_else(sound, executed_on, recorded_on),
         date_note=null_unless(note, ~sound),
-    ).append_column("properties", column(records, "properties", PROPERTIES))
-    owners, numbers = _distinct_properties(*list_items(column(records, "properties", PROPERTIES)))
-    rows = records.drop_columns("properties").take(owners)
+    )
+    rows = records.take(owners)
     return in_layout(
         rows, schemas.CONVEYANCES, **dict(zip(NUMBERS, numbers.flatten(), strict=True))
     )
+
+
+def _all_properties(records: pa.Table, context: Context) -> tuple[np.ndarray, pa.Array]:
+    """The record of each property, and its numbers. A docket stands for all of its patents."""
+    lists = [column(records, name, PROPERTIES) for name in ("properties", "more_properties")]
+    if (dockets := column(records, "docket", pa.int64())).null_count < len(records):
+        patents = defaultdict(list)
+        for row in (row for run in context.dockets for row in open_parquet(run).read().to_pylist()):
+            patents[row["key"]].append(row)
+        # An unknown docket gives a row with no number, which `label` counts as on no known patent.
+        found = [docket and patents.get(docket, [{}]) for docket in dockets.to_pylist()]
+        lists.append(pa.array(found, PROPERTIES))
+    owners, numbers = zip(*map(list_items, lists), strict=True)
+    return np.concatenate(owners), pa.concat_arrays(numbers)
 
 
 def _assignors(items: pa.Table, owners: np.ndarray, length: int) -> dict[str, pa.Array]:
@@ -122,4 +137,5 @@ def _distinct_properties(owners: np.ndarray, numbers: pa.Array) -> tuple[np.ndar
         if (deciding := present & ~identified).any():
             keep |= deciding & first_occurrences(owners, number)
         identified |= present
+    keep |= ~identified
     return owners[keep], numbers.filter(keep)

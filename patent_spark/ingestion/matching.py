@@ -37,7 +37,9 @@ def match_tables(headers: list[str]) -> list[TableSource]:
         return list(filter(None, [others, applications]))
     if others.convert is None:
         return [applications]
-    return [replace(others, convert=others.among_applications or others.convert), applications]
+    # A publisher's table of applications is not handmade, whatever else its columns resemble.
+    convert = others.among_applications or others.convert
+    return [replace(others, convert=convert, handmade=applications.handmade), applications]
 
 
 def _best_fit(headers: list[str], candidates: list[TableSource]) -> TableSource | None:
@@ -47,6 +49,6 @@ def _best_fit(headers: list[str], candidates: list[TableSource]) -> TableSource 
         found = set(source.columns(headers))
         if source.lacks(headers) or (source.accepts and not source.accepts(found, len(headers))):
             continue
-        if (fit := (source.convert is None, len(found), not source.handmade)) > most:
+        if (fit := (source.overrules, len(found), not source.handmade)) > most:
             best, most = source, fit
     return best

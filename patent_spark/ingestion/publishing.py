@@ -61,6 +61,8 @@ TARGETS = (
     Target("conveyances", schemas.CONVEYANCES, conveyances),
     Target("publications", schemas.PUBLICATIONS, assembly.publications, always=False),
     Target("applications", schemas.APPLICATIONS, applications, always=False),
+    Target("fee_events", schemas.FEE_EVENTS, assembly.fee_events, always=False),
+    Target("own_groups", schemas.OWN_GROUPS, assembly.own_groups, always=False),
     Target("rejects", schemas.REJECTS, assembly.rejects),
 )
 
@@ -101,16 +103,26 @@ def publish(workspace: Workspace, ledger: Ledger) -> list[str]:
 def context_of(workspace: Workspace, ledger: Ledger) -> Context:
     """What assembly needs to know of the workspace as a whole."""
     parts = {origin.run.part for origin in origins(ledger, "patents")}
-    names = [origin.path for origin in origins(ledger, "assignee_names")]
+    names, dockets = (
+        [origin.path for origin in origins(ledger, part)] for part in ("assignee_names", "dockets")
+    )
     overrides = load_overrides(workspace)
-    return Context("patents.citation_count" in parts, names, overrides, export_days(ledger))
+    return Context(
+        "patents.citation_count" in parts, names, dockets, overrides, export_days(ledger)
+    )
 
 
 def _recipe(target: Target, context: Context, ledger: Ledger) -> str:
-    """Changes when rows may change although no new fact mentions their key."""
+    """Changes when rows may change although no new staged row has their key."""
     own = {
         "patents": [context.has_citation_table, [path.name for path in context.assignee_names]],
-        "conveyances": [kinds.RULES, kinds.FEDERAL_AGENCY, kinds.COMPANY, context.kind_overrides],
+        "conveyances": [
+            kinds.RULES,
+            kinds.FEDERAL_AGENCY,
+            kinds.COMPANY,
+            context.kind_overrides,
+            [path.name for path in context.dockets],
+        ],
     }
     common = [ASSEMBLY.version, target.layout, ledger.identity, ledger.last_removal]
     return fingerprint(common, own.get(target.name))

@@ -15,6 +15,7 @@ from patent_spark.ingestion.formats import (
     avro,
     delimited,
     feather,
+    fixed_width,
     json_documents,
     json_lines,
     parquet,
@@ -28,6 +29,7 @@ from patent_spark.settings.ingest import IngestSettings
 from patent_spark.sources.common.layout import TableSource
 
 ZIP = b"PK\x03\x04"
+STATA = b"<stata_dta>"
 # In a folder, an unknown file with one of these endings is a mistake rather than a stray.
 DATA_ENDINGS = ".csv .tsv .json .jsonl .ndjson .xml .parquet .avro .xlsx .xls .ods .zip .gz"
 # Never data, although they may quote a header.
@@ -170,6 +172,10 @@ def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
         return [avro.AvroReader(file, s) for s in _sources(avro.headers(file))]
     if start.startswith(feather.MAGIC):
         return [feather.FeatherReader(file, s) for s in _sources(feather.headers(file))]
+    if start.startswith(STATA):
+        raise UnrecognisedError(
+            "it is a Stata file. Download the CSV version of the table instead."
+        )
     if json_documents.TAR.match(start) or json_documents.LOOSE.match(start):
         sources = _sources(json_documents.headers(file))
         return [json_documents.JsonDocumentsReader(file, s) for s in sources]
@@ -187,7 +193,7 @@ def _readers(file: Input, skipped: list[str]) -> Sequence[Reader]:
     if opening == b"<":
         if reader := xml_records.recognise(file, head):
             return [reader]
-    elif readers := delimited.recognise(file, head):
+    elif readers := fixed_width.recognise(file, head) or delimited.recognise(file, head):
         return readers
     if b"\0" in head:
         raise UnrecognisedError(
@@ -246,7 +252,7 @@ def _unrecognised(candidates: list[list[str]]) -> UnrecognisedError:
     return UnrecognisedError(
         f"this is no file that ingest knows.{hint} Expected a table from PatentsView, the "
         "Patent Assignment Dataset, BigQuery, Lens, Google Patents, HUPD, PatEx or J-PlatPat; "
-        "USPTO or JPO XML; a table of patents with the columns `patent number` and `grant date`; "
+        "USPTO or JPO XML; the maintenance fee events; a table of patents with the columns `patent number` and `grant date`; "
         "one of licences with `patent number` and `license date`; or one of applications with "
         "`application id`, `filing date`, `outcome` and some text. Correct its header, or leave "
         "the file out."

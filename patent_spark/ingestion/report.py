@@ -46,7 +46,7 @@ def say_intake(intake: Intake) -> None:
 
 def say_tables(workspace: Workspace) -> None:
     """What the workspace now holds and lacks."""
-    names = ("patents", "publications", "applications", "conveyances", "rejects")
+    names = ("patents", "publications", "applications", "conveyances", "fee_events", "rejects")
     tables = {name: table for name in names if (table := workspace.table(name)).exists()}
     say("Rows: " + ", ".join(f"{name} {table.row_count():,}" for name, table in tables.items()))
     for name, meaning in DATE_NOTES.items():

@@ -12,11 +12,12 @@ PARTS = {
     "patents": {"patents.grant_date"},
     "filing dates": {"patents.filing_date"},
     "abstracts": {"patents.abstract"},
-    "CPC": {"patents.cpc"},
+    "CPC": {"patents.cpc", "patents.cpc_at_issue"},
     "assignees": {"patents.assignees", "patents.assignee_ids"},
     "citations": {"patents.citation_count"},
     "claim counts": {"patents.claim_count"},
     "conveyances": {"conveyances.recorded_on"},
+    "maintenance fees (MaintFeeEvents.zip)": {"fee_events", "patents.reported_status"},
 }
 # The assignment dataset comes as four files, of which the first has only the records' headings.
 RECORD_PARTS = {
@@ -53,7 +54,8 @@ def holdings(workspace: Workspace) -> dict[str, Any]:
         supplied |= {run.part} | {f"{run.part}.{name}" for name in run.filled}
     holds = [part for part, columns in PARTS.items() if columns & supplied]
     lacks = [part for part in PARTS if part not in holds]
-    if any(run.part == "conveyances" and "properties" not in run.filled for run in runs):
+    whole = {"properties", "more_properties", "docket"}
+    if any(run.part == "conveyances" and not whole.intersection(run.filled) for run in runs):
         lacks += [part for part, columns in RECORD_PARTS.items() if not columns & supplied]
     return {"files": len(readings), "sources": by_source(readings), "holds": holds, "lacks": lacks}
 

@@ -12,6 +12,8 @@ NAMES = {
     "cure": "Cox cure",
     "boosted": "Boosted hazards",
     "deephit": "DeepHit",
+    "renewal": "Renewal network",
+    "fee_calendar": "Fee calendar alone",
     "random": "Random order",
     "owner_rate": "Owner's past rate",
 }
@@ -73,7 +75,7 @@ def conclusion(metrics: Mapping[str, Any]) -> list[str]:
     sentences = [
         f"Reviewing the tenth of the test patents that {title(best)} ranks highest finds "
         f"{percent(figures[key])} of those with a recorded {event} within {YEARS[horizon]} of "
-        f"{metrics['origin']} (95% interval {span(figures, f'{key}_owner')}). "
+        f"{metrics.get('tested_on') or metrics['origin']} (95% interval {span(figures, f'{key}_owner')}). "
         "Picking at random finds 10%.",
         chosen,
         *_comparisons(metrics),
@@ -81,6 +83,11 @@ def conclusion(metrics: Mapping[str, Any]) -> list[str]:
         f"{percent(figures[f'mean_predicted_{horizon}'], 1)} of the test patents; it was recorded "
         f"for {percent(figures[f'observed_{horizon}'], 1)}.",
     ]
+    if metrics.get("tested_on"):
+        sentences.append(
+            "These predictions were made up to four years before each patent's next deadline, and "
+            "two on average, from its face alone. No payment, reminder or missed due date was used."
+        )
     if events < FEW_EVENTS:
         sentences.append(
             f"All this rests on only {events} event{'s' * (events > 1)}: read it as a rough guide."

@@ -5,10 +5,12 @@ import pandas as pd
 import pyarrow as pa
 
 from patent_spark.licensing.features.featuriser import COUNTS
+from patent_spark.licensing.term import STATUS_COLUMNS, TERM_COLUMNS
 from patent_spark.platform.arrays import list_items
 from patent_spark.records.numbers import key_lists, patent_ids
 
 TEXT = pa.string()
+COUNTED = ("term_extension_days", "fees_paid")
 
 
 def patent_columns(frame: pd.DataFrame, dated: bool, history: bool) -> dict[str, pa.Array]:
@@ -18,6 +20,9 @@ def patent_columns(frame: pd.DataFrame, dated: bool, history: bool) -> dict[str,
     columns["abstract"] = _texts(frame, "abstract")
     if dated or history:
         columns |= {name: _dates(frame, name) for name in ("filing_date", "grant_date")}
+    if dated:
+        for name in filter(frame.columns.__contains__, (*TERM_COLUMNS[2:], *STATUS_COLUMNS)):
+            columns[name] = (_numbers if name in COUNTED else _dates)(frame, name)
     if history:
         numbers = pd.Series(_column(frame, "patent_id")).astype("string")
         columns |= {

@@ -15,11 +15,12 @@ import pandas as pd
 import pyarrow as pa
 
 from patent_spark.licensing.features.featuriser import Featuriser
+from patent_spark.licensing.fees import LapseRates
 from patent_spark.licensing.frames import patent_columns
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.scoring.reasons import reasons
-from patent_spark.licensing.term import scoring_window
+from patent_spark.licensing.term import Window
 from patent_spark.platform.arrays import first_items
 from patent_spark.platform.files import check_format, local_copy, write_json
 from patent_spark.platform.hardware import best_device
@@ -37,7 +38,7 @@ def write_bundle(
     history: Path,
     about: Mapping[str, Any],
 ) -> None:
-    """Gather what a `Predictor` needs. `about` has the event and the origin."""
+    """Gather what a `Predictor` needs. `about` has the event, the origin and any `lapse_rates`."""
     shutil.copytree(local_copy(model), folder / "model")
     (folder / "featuriser.json").write_bytes(featuriser.read_bytes())
     if encoder:
@@ -59,6 +60,8 @@ class Predictor:
 
     def __init__(self, folder: Path) -> None:
         self.about = bundle_description(folder)
+        rates = self.about.get("lapse_rates")
+        self.lapse_rates = LapseRates(**rates) if rates else None
         self.featuriser = Featuriser.load(folder / "featuriser.json")
         self.encoder_folder = folder / self.featuriser.encoder if self.featuriser.encoder else None
         self.model = FittedModel.load(folder / "model").to(best_device())
@@ -92,10 +95,10 @@ class Predictor:
             patents["embedding"] = embed(self.encoder, patents["abstract"])
         features = pa.table(patents | self.featuriser.transform(pa.table(patents)))
         inputs = self.model.inputs(features, self._history, origin, today)
-        window = None if today is None else scoring_window(features, origin, today)
+        window = None if today is None else Window.on(today, patents, origin, self.lapse_rates)
         chances = self.model.predict(inputs, window)
         scored = {
-            n: np.where(np.less(*window), p, np.nan) if window else p for n, p in chances.items()
+            n: np.where(window.in_term, p, np.nan) if window else p for n, p in chances.items()
         }
         if explain:
             owners = first_items(patents["assignees"])

@@ -28,9 +28,14 @@ WRITTEN_BY = {
     "patents": "ingest",
     "conveyances": "ingest",
     "events": "label",
+    "parties": "label",
+    "legal_status": "label",
     "survival": "label",
     "features": "features",
 }
+# Only a workspace that was given such files has these.
+OPTIONAL_TABLES = ("fee_events", "own_groups")
+ABSENT = "absent"
 
 
 class Record(BaseModel):
@@ -72,7 +77,7 @@ class Stage:
     uses: tuple["Stage", ...] = ()  # stages that it runs on the way, with no table between
 
     def provenance(
-        self, settings: Settings, inputs: Mapping[str, Commit | Provenance | str]
+        self, settings: Settings, inputs: Mapping[str, Commit | Provenance | str | None]
     ) -> Provenance:
         """That of the result which this stage would compute from `inputs` now."""
         versions: dict[str, str] = {}
@@ -85,7 +90,7 @@ class Stage:
                 versions[name] = source.recipe
                 inherited |= source.settings
             else:
-                versions[name] = source
+                versions[name] = source or ABSENT
         own = within(flat_settings(settings), self.settings)
         stages = {stage.name: stage.version for stage in (self, *self.uses)}
         return Provenance(
@@ -136,6 +141,16 @@ def pin(workspace: Workspace, table: str, settings: Settings) -> Commit:
     return commit
 
 
+def pin_all(workspace: Workspace, settings: Settings, *tables: str) -> dict[str, Commit | None]:
+    """As `pin`, for several. An optional table that is absent has None."""
+    return {
+        name: workspace.table(name).last_commit()
+        if name in OPTIONAL_TABLES
+        else pin(workspace, name, settings)
+        for name in tables
+    }
+
+
 def require_current(
     workspace: Workspace, result: Provenance, settings: Settings, command: str
 ) -> None:
@@ -155,7 +170,9 @@ def require_current(
 
 
 def _moved_input(workspace: Workspace, result: Provenance, settings: Settings) -> str | None:
-    tables = ((name, was) for name, was in result.inputs.items() if name in WRITTEN_BY)
-    return next(
-        (name for name, was in tables if pin(workspace, name, settings).identity != was), None
-    )
+    for name, was in result.inputs.items():
+        if name in (*WRITTEN_BY, *OPTIONAL_TABLES):
+            now = pin_all(workspace, settings, name)[name]
+            if (now.identity if now else ABSENT) != was:
+                return name
+    return None

@@ -14,6 +14,7 @@ from patent_spark.platform.prerequisites import cache_folder
 from patent_spark.platform.storage import is_remote, is_s3, location, spark_uri
 from patent_spark.platform.tables import Commit, Table
 from patent_spark.platform.visibility import check_workspace
+from patent_spark.records.schemas import LAYOUTS
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -93,9 +94,24 @@ class Workspace:
         paths = [*self.root.glob("tables/*"), *self.root.glob("embeddings/*")]
         return [table for table in map(Table, sorted(paths, key=str)) if table.exists()]
 
-    def read(self, name: str, commit: Commit) -> "DataFrame":
-        """The table as it was at `commit`."""
-        return self.table(name).read(self.spark, commit.version)
+    def read(self, name: str, commit: Commit | None) -> "DataFrame":
+        """The table as it was at `commit`, or with no rows if it is absent.
+
+        A column that an earlier release did not write is null.
+        """
+        from pyspark.sql import functions as F
+
+        rows = (
+            self.table(name).read(self.spark, commit.version)
+            if commit
+            else self.spark.range(0).select()
+        )
+        lacking = {n: kind for n, kind in LAYOUTS.get(name, {}).items() if n not in rows.columns}
+        return (
+            rows.withColumns({n: F.lit(None).cast(kind) for n, kind in lacking.items()})
+            if lacking
+            else rows
+        )
 
     @property
     def spark(self) -> "SparkSession":

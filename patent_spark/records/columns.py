@@ -20,11 +20,6 @@ def are_people(names: Column) -> Column:
     return _applied(parties.are_people, "boolean", F.array_join(names, " | "))
 
 
-def is_lender_or_agency(name: Column) -> Column:
-    """Whether the name is that of a bank, a lenders' agent or a federal agency."""
-    return _applied(parties.are_lenders_or_agencies, "boolean", name)
-
-
 def _applied(rule: Callable[[pa.Array], np.ndarray], kind: str, texts: Column) -> Column:
     def on_batch(values: pa.Array) -> pa.Array:
         return pa.array(rule(values))

@@ -1,14 +1,17 @@
 """What the name of a party to a record tells."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from patent_spark.records.arrays import map_distinct, to_mask
+from patent_spark.records.arrays import to_mask
 from patent_spark.records.kinds import is_federal_agency
 
 NO_PARTY = 0
+TYPES = ("person", "company", "university", "lender", "government")
 LEGAL_FORMS = (
     r"INC|INCORPORATED|CORP|CORPORATION|COMPANY|CO|LLC|L\.L\.C|LTD|LIMITED|L\.?P|LLP|PLC|GMBH|AG"
     r"|KG|S\.?A\.?S|S\.A|S\.L|S\.?P\.?A|S\.?R\.?L|B\.?V|N\.?V|N\.A|AB|KAISHA|THE"
@@ -16,15 +19,27 @@ LEGAL_FORMS = (
 # The records write a person as "SURNAME, GIVEN NAMES", and many firms as "NAME, INC.".
 ORGANISATION = (
     rf"(?i)\b({LEGAL_FORMS}|UNIVERSITY|INSTITUTE|FOUNDATION|COLLEGE|REGENTS|TRUSTEES?|TRUST|BANK"
-    r"|HOLDINGS|PARTNERSHIP)\b"
+    r"|HOLDINGS|PARTNERSHIP|PBC|SE|SA|OY|A/S|C\.V|PTY)\b"
 )
 # Words in which a patent's face and its records differ: "Acme Corp." is "ACME CORPORATION, THE".
-INCIDENTAL = (
-    rf"\b({LEGAL_FORMS}|SA|KABUSHIKI|K\.K|AKTIENGESELLSCHAFT|AND)\b|,? AN? [A-Z ]*CORP\w*( OF .*)?$"
+INCIDENTAL = "|".join(
+    [
+        # "..., A DELAWARE CORPORATION", but not "J A WOOLLAM CORP".
+        rf"(,|\b({LEGAL_FORMS})\.?) AN? [A-Z. ]*(CORP|COMPANY|PARTNERSHIP).*| A CORP\w*\.? OF .*",
+        r"[ (]+(A/?K/?A|D/?B/?A|F/?K/?A|C/O) .*",
+        rf"\b({LEGAL_FORMS}|SA|KABUSHIKI|K\.K|AKTIENGESELLSCHAFT|AND)\b",
+    ]
 )
 LENDER = (
     r"(?i)\bBAN(K|C|QUE|CO|CORP)\b|\w{4}BANK\b|\bN\.A\b|NATIONAL ASSOCIATION|\bAS .*(AGENT|LENDER)"
     r"|TRUST COMPANY|CREDIT SUISSE|SECURED PARTY"
+)
+UNIVERSITY = (
+    r"(?i)\bUNIVERSI[TD]|\bUNIV\b|\bCOLLEGE\b|\bREGENTS\b|INSTITUTE? OF TECH|POL[IY]TEC"
+    r"|HOCHSCHULE|\bECOLE\b|SCHOOL OF|ALUMNI"
+)
+GOVERNMENT = (
+    r"(?i)\bMINIST(RY|ER)\b|GOVERNMENT OF|(HER|HIS) MAJESTY|SECRETARY OF STATE|^(THE )?STATE OF"
 )
 
 
@@ -50,7 +65,12 @@ def are_people(parties: pa.Array) -> np.ndarray:
     return some_person & ~to_mask(pc.match_substring_regex(names, ORGANISATION))
 
 
-def are_lenders_or_agencies(names: pa.Array) -> np.ndarray:
-    """Whether each name is that of a bank, a lenders' agent or a federal agency."""
-    agencies = map_distinct(names, is_federal_agency, pa.bool_())
-    return to_mask(pc.match_substring_regex(names, LENDER)) | to_mask(agencies)
+def party_type(name: str) -> str:
+    """One of `TYPES`, as far as the name alone tells."""
+    if re.search(LENDER, name):
+        return "lender"
+    if re.search(UNIVERSITY, name) and not re.search(r"(?i)\b(LLC|LTD|GMBH)\b", name):
+        return "university"
+    if is_federal_agency(name) or re.search(GOVERNMENT, name):
+        return "government"
+    return "person" if "," in name and not re.search(ORGANISATION, name) else "company"

@@ -11,7 +11,7 @@ PATENTS = {
     "grant_date": "date",
     "title": "string",
     "abstract": "string",
-    "cpc": "array<string>",  # distinct codes such as H04L9/0844; a list is null, never empty
+    "cpc": "array<string>",  # such as H04L9/0844, at issue if known; a list is null, never empty
     "assignees": "array<string>",  # names at grant, in the patent's order
     "claim_count": "int",
     "citation_count": "int",  # backward citations of US patents
@@ -22,6 +22,32 @@ PATENTS = {
     "cited": "array<bigint>",  # the keys of the US patents cited; a utility patent's is its number
     "date_note": "string",  # why filing_date was set aside, if it was
     "key": "bigint",  # patent_id as a number, by which rows are ordered and merged
+    "cpc_current": "array<string>",  # today's codes, where `cpc` has those at issue
+    "earliest_filing_date": "date",  # of the US or international applications that it continues
+    "term_extension_days": "int",
+    "disclaimed_after": "date",
+    "reissue_of": "string",  # the `patent_id` of the original
+    "is_own": "boolean",  # whether it is in a table that the user made
+    "reported_status": "string",  # by such a table or an export: in_force, lapsed or expired
+    "reported_lapse": "date",
+    "reported_expiry": "date",
+}
+
+# The USPTO's maintenance fee events.
+FEE_EVENTS = {
+    "patent_id": "string",
+    "entered_on": "date",
+    "code": "string",  # such as M1551 or EXP.
+    "entity_size": "string",  # large, small or micro, as it stands today
+    "key": "bigint",
+}
+
+# What a user has said of some parties.
+OWN_GROUPS = {
+    "name": "string",
+    "group": "string",
+    "type": "string",  # one of `parties.TYPES`
+    "key": "bigint",  # of the name
 }
 
 # Pre-grant publications, granted or not.
@@ -105,6 +131,10 @@ KINDS = (
 )
 
 
+# The layouts to which columns may have been added since a table was written, or that may be absent.
+LAYOUTS = {"patents": PATENTS, "fee_events": FEE_EVENTS, "own_groups": OWN_GROUPS}
+
+
 def ddl(columns: dict[str, str]) -> str:
     """The columns as Spark's schema text."""
-    return ", ".join(f"{name} {kind}" for name, kind in columns.items())
+    return ", ".join(f"`{name}` {kind}" for name, kind in columns.items())

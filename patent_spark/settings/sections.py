@@ -25,7 +25,9 @@ EVENTS = (
     "paper_license",
     "sale",
     "security_interest",
+    "lapse",
 )
+LAPSE_MODELS = ("renewal", "fee_calendar")
 Effect = Literal["structural", "tfidf", "syntactic", "word_age", "parties"]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Widths = Annotated[tuple[PositiveInt, ...], Listed]
@@ -37,15 +39,15 @@ class LabelSettings(Section):
     event: str = Field(
         default="commercial_license",
         description="Or `government_license`, `any_license`, `paper_license`, `sale`, "
-        "`security_interest`; or several, as `sale,security_interest`",
+        "`security_interest`, `lapse`; or several, as `sale,lapse`",
     )
     origin: Literal["grant", "filing"] = Field(
         default="grant", description="Where the clock starts; or `filing`"
     )
     data_end: Day | None = Field(
         default=None,
-        description="Later records are ignored. By default the last plausible recorded date, so "
-        "set it when you ingest only your own licences",
+        description="Later records are ignored. By default the last day before a hole in the "
+        "records, so set it when you ingest only your own licences",
     )
     censor_on: Day | None = Field(
         default=None,
@@ -55,6 +57,14 @@ class LabelSettings(Section):
     granted_from: Day | None = Field(default=None, description="Leave out earlier grants")
     match_applications: bool = Field(
         default=True, description="Also join by application and publication number"
+    )
+    while_in_force: bool = Field(
+        default=True, description="A patent leaves the study on the day that it lapses or expires"
+    )
+    own_patents_only: bool = Field(
+        default=False,
+        description="Learn from and score only the patents of your own tables. Comparables and "
+        "candidates still come from all",
     )
 
     @field_validator("event", mode="before")
@@ -69,6 +79,17 @@ class LabelSettings(Section):
     def events(self) -> list[str]:
         """A stage works on one of them at a time: see `Settings.for_event`."""
         return self.event.split(",")
+
+
+class FeeSettings(Section):
+    """The maintenance fees, as the USPTO has charged them since January 2025."""
+
+    usd: Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], Listed] = Field(
+        default=(2150.0, 4040.0, 8280.0),
+        description="For a large entity, at 3.5, 7.5 and 11.5 years",
+    )
+    small_share: Share = Field(default=0.4, description="Of those amounts, for a small entity")
+    micro_share: Share = Field(default=0.2, description="The same for a micro entity")
 
 
 class SplitSettings(Section):
@@ -217,7 +238,8 @@ class TrainSettings(Section):
     """Which models are fitted, on how many workers, by what recipe."""
 
     models: Annotated[tuple[str, ...], Listed, Field(min_length=1)] = Field(
-        default=("cox", "dnn", "deepsurv", "cure", "boosted", "deephit"), description="Which to fit"
+        default=("cox", "dnn", "deepsurv", "cure", "boosted", "deephit"),
+        description="Which to fit. `label.event=lapse` has `renewal` and `fee_calendar` instead",
     )
     workers: PositiveInt | None = Field(
         default=None,
@@ -327,7 +349,8 @@ class RetrainSettings(Section):
         "years before, beyond chance",
     )
     max_source_lag_days: PositiveInt = Field(
-        default=180, description="Refuse data whose last grant and last record lie further apart"
+        default=180,
+        description="Refuse data whose last grant and last record have newly drifted further apart",
     )
     max_recall_drop: Share = Field(
         default=0.02,
@@ -390,6 +413,7 @@ class Settings(Section):
 
     ingest: IngestSettings = IngestSettings()
     label: LabelSettings = LabelSettings()
+    fees: FeeSettings = FeeSettings()
     split: SplitSettings = SplitSettings()
     text: TextSettings = TextSettings()
     features: FeatureSettings = FeatureSettings()
@@ -410,7 +434,15 @@ class Settings(Section):
     simulate: SimulateSettings = SimulateSettings()
 
     def for_event(self, event: str) -> Self:
-        """The same settings, with this event alone as `label.event`."""
-        if event == self.label.event:
-            return self
-        return self.model_copy(update={"label": self.label.model_copy(update={"event": event})})
+        """The same settings, with this event alone as `label.event`, and the models that suit it."""
+        is_lapse, label = event == "lapse", {"event": event}
+        changed: dict[str, Section] = {}
+        if is_lapse and self.label.origin != "grant":
+            label["origin"] = "grant"  # from which the fees fall due
+        models = tuple(name for name in self.train.models if (name in LAPSE_MODELS) == is_lapse)
+        if models != self.train.models:
+            usual = LAPSE_MODELS if is_lapse else TrainSettings().models
+            changed["train"] = self.train.model_copy(update={"models": models or usual})
+        if label != {"event": self.label.event}:
+            changed["label"] = self.label.model_copy(update=label)
+        return self.model_copy(update=changed)

@@ -2,10 +2,11 @@
 
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.records.arrays import as_lists, to_mask
+from patent_spark.records.arrays import as_lists, null_unless, to_mask
 from patent_spark.records.dates import FIRST_CONVEYANCE, earliest_dates, parse_dates, plausible
 from patent_spark.records.numbers import application_ids, patent_ids, publication_ids, whole_numbers
 from patent_spark.records.schemas import FRAMES_PER_REEL, NUMBERS
@@ -90,13 +91,22 @@ def records(rows: Rows) -> None:
         to_mask(properties.is_null()) & ~to_mask(heading["purged"]),
         "no US patent, application or publication number",
     )
+    # The backfile lists some patents only by a PCT or provisional number. Such a record cannot
+    # withdraw a property, so its list adds to that of an earlier copy.
+    provisional = pc.match_substring_regex(numbers[1], "^6[0-3]")
+    vague = ~numbered | (to_mask(provisional) & to_mask(numbers[0].is_null()))
+    is_partial, none = (
+        np.bincount(owners[vague], minlength=len(rows)) > 0,
+        pa.scalar([], properties.type),
+    )
+    properties = pc.fill_null(properties, none)
     rows.emit(
         "conveyances",
         executed_on=executed_on,
         assignors=rows.lists("assignors"),
         assignees=rows.lists("assignees"),
-        # Never null, so that an update without US properties also removes the earlier ones.
-        properties=pc.fill_null(properties, pa.scalar([], properties.type)),
+        properties=null_unless(properties, ~is_partial),
+        more_properties=pc.if_else(is_partial, properties, none),
         **heading,
     )
 
@@ -109,5 +119,6 @@ SOURCES = [
         {"patent-assignment": extract},
         SCHEMA,
         envelope="us-patent-assignments",
+        version=2,
     )
 ]

@@ -18,10 +18,17 @@ from patent_spark.sources.common.rows import Rows
 from patent_spark.sources.common.xml import text_of
 
 TEXTS = ("number", "date", "application", "filed", "publication", "title", "abstract")
+TERM = ("earliest_filing", "extension", "disclaimed_after", "reissue_of")
+# The filing dates from which a term may count.
+EARLIER_FILINGS = etree.XPath(
+    "us-related-documents/*[self::continuation or self::continuation-in-part or self::division]"
+    "/relation/parent-doc//document-id[not(parent::parent-grant-document)]/date/text()"
+    " | pct-or-regional-filing-data/document-id/date/text()"
+)
 COUNTS = ("claim_count", "independent_claim_count", "drawing_sheets")
 AS_FILED = ("kind", "claims", "description", "ipc", "applicant", "firm")
 SCHEMA = pa.schema(
-    dict.fromkeys(TEXTS + COUNTS + AS_FILED, pa.string())
+    dict.fromkeys(TEXTS + TERM + COUNTS + AS_FILED, pa.string())
     | dict.fromkeys(("cpc", "assignees", "inventors", "cited"), pa.list_(pa.string()))
 )
 CODE_LEVELS = ("section", "class", "subclass", "main-group")
@@ -44,6 +51,10 @@ def since_2005(document: Any) -> dict[str, Any]:
         "abstract": _paragraphs(document.iterfind("abstract/p")),
         "claim_count": front.findtext("number-of-claims") or _count(claims),
         "independent_claim_count": _count_independent(claims),
+        "earliest_filing": min(map(str, EARLIER_FILINGS(front)), default=None),
+        "extension": front.findtext("us-term-of-grant/us-term-extension"),
+        "disclaimed_after": front.findtext("us-term-of-grant/disclaimer/date"),
+        "reissue_of": front.findtext("*/reissue//parent-grant-document/document-id/doc-number"),
         "cpc": _codes(codes),
         "assignees": _names(front.iterfind("assignees/assignee"), "orgname first-name last-name"),
         "inventors": _names(front.xpath(inventors), "first-name last-name"),
@@ -164,6 +175,10 @@ def documents(rows: Rows) -> None:
         inventors=rows.lists("inventors"),
         claim_count=rows.counts("claim_count"),
         independent_claim_count=rows.counts("independent_claim_count"),
+        earliest_filing_date=rows.dates("earliest_filing", "parent's filing date"),
+        term_extension_days=rows.counts("extension"),
+        disclaimed_after=rows.any_dates("disclaimed_after", "disclaimer date"),
+        reissue_of=patent_ids(rows.text("reissue_of")),
         **cited_patents(*rows.items("cited"), len(rows)),
     )
     is_utility_grant = pc.ascii_is_decimal(patent_ids(rows.text("number")))
@@ -195,5 +210,6 @@ SOURCES = [
         SCHEMA,
         omit={"us-patent-grant": ("description",), "PATDOC": ("SDODE", "SDODR")},
         sgml=("PATDOC",),
+        version=2,
     )
 ]

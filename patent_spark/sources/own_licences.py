@@ -1,6 +1,7 @@
-"""A user's own licences: a patent number, a date and, if they like, the licensee."""
+"""A user's own licences: a patent or docket number and a date, with any licensee and terms."""
 
 import hashlib
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,10 +14,11 @@ from patent_spark.records.kinds import plain_text
 from patent_spark.records.numbers import application_ids, is_foreign, patent_ids, publication_ids
 from patent_spark.records.schemas import FIRST_OWN_KEY, NUMBERS
 from patent_spark.sources import own_patents
+from patent_spark.sources.common import agreements
 from patent_spark.sources.common.layout import Rank, TableSource
 from patent_spark.sources.common.rows import Rows
+from patent_spark.sources.own_patents import NAME_SEPARATOR
 
-TEXT = "LICENSE (OWN RECORDS)"
 LICENSE_DATE = (
     "license_date|licensed_on|date_licensed|date_of_license|licensed_date"
     "|license_effective_date|license_start_date|license_signed"
@@ -37,20 +39,29 @@ def licences(rows: Rows) -> None:
         rows.text("licensee").is_null()
     )
     unlicensed &= is_portfolio
+    reasons = agreements.reasons_against(rows, is_portfolio)
+    for reason in reasons.drop_null().unique().to_pylist():
+        # In a portfolio the row stays, since it is also a patent.
+        (rows.note if is_portfolio else rows.drop)(pc.equal(reasons, reason), reason)
+    unlicensed |= to_mask(reasons.is_valid())
     dates = rows.required_dates(date_column, "licence date", FIRST_CONVEYANCE, exempt=unlicensed)
     if is_portfolio:
         own_patents.emit_patents(rows, unlicensed)
-    properties = _properties(rows, ~unlicensed)
-    licensees = rows.split("licensee", own_patents.NAME_SEPARATOR)
+    numberless = pc.coalesce(rows.text("patent_number"), rows.text("application_id")).is_null()
+    dockets = null_unless(own_patents.docket_keys(rows), numberless)
+    properties = _properties(rows, ~unlicensed & to_mask(dockets.is_null()))
+    licensees = rows.split("licensee" if rows.has("licensee") else "company", NAME_SEPARATOR)
+    named = zip(properties.to_pylist(), dockets.to_pylist(), strict=True)
     rows.emit(
         "conveyances",
         ~unlicensed,
-        key=_keys(properties, dates, licensees),
-        convey_text=pa.repeat(TEXT, len(rows)),
+        key=_keys([a or b for a, b in named], dates.to_pylist(), licensees.to_pylist()),
+        convey_text=agreements.licence_texts(rows, is_portfolio),
         executed_on=dates,
         recorded_on=dates,
         assignees=licensees,
         properties=properties,
+        docket=dockets,
     )
 
 
@@ -79,9 +90,9 @@ def _properties(rows: Rows, licensed: np.ndarray) -> pa.Array:
     return as_lists(owners[known], items, len(rows))
 
 
-def _keys(*columns: pa.Array) -> pa.Array:
+def _keys(*columns: list[Any]) -> pa.Array:
     """From the content, so that the same licence in a later file is the same record."""
-    cells = zip(*(column.to_pylist() for column in columns), strict=True)
+    cells = zip(*columns, strict=True)
     texts = (plain_text(" ".join(map(str, row))) for row in cells)
     digests = (hashlib.blake2b(text.encode(), digest_size=7).hexdigest() for text in texts)
     return pa.array([FIRST_OWN_KEY + int(digest, 16) for digest in digests], pa.int64())
@@ -89,7 +100,8 @@ def _keys(*columns: pa.Array) -> pa.Array:
 
 def _is_about_licences(found: set[str], width: int) -> bool:
     """A bare `date` might be any date, unless a licensee or nothing else stands beside it."""
-    return "license_date" in found or ("date" in found and ("licensee" in found or width == 2))
+    names_party = "licensee" in found or ("company" in found and "grant_date" not in found)
+    return "license_date" in found or ("date" in found and (names_party or width == 2))
 
 
 SOURCES = [
@@ -97,8 +109,11 @@ SOURCES = [
         "Own licences",
         licences,
         Rank.OWN,
-        own_patents.NUMBER,
-        f"{LICENSE_DATE} {OTHER_DATE} {own_patents.COLUMNS}",
+        "",
+        f"{own_patents.NUMBER} {LICENSE_DATE} {OTHER_DATE} {own_patents.COLUMNS} "
+        f"{agreements.COLUMNS} company|company_name|counterparty|partner",
+        one_of=("patent_number", "docket"),
+        version=2,
         handmade=True,
         accepts=_is_about_licences,
     )

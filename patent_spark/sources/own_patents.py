@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xxhash import xxh3_64_intdigest
 
 from patent_spark.platform.arrays import list_items
 from patent_spark.records.arrays import (
@@ -15,8 +16,9 @@ from patent_spark.records.arrays import (
     value_codes,
 )
 from patent_spark.records.numbers import application_ids, cpc_codes, patent_ids, publication_ids
+from patent_spark.sources.common import status
 from patent_spark.sources.common.documents import emit_documents
-from patent_spark.sources.common.layout import Rank, TableSource
+from patent_spark.sources.common.layout import Rank, TableSource, header_key
 from patent_spark.sources.common.rows import Rows
 
 NUMBER = (
@@ -34,8 +36,12 @@ CONTENT = (
     "claim_count|claims_count|num_claims|number_of_claims "
     "citation_count|backward_citations|num_citations"
 )
+DOCKET = (
+    "docket|docket_number|docket_no|docket_id|case_number|case_no|tech_id|technology_id"
+    "|invention_id|disclosure_number|our_reference|our_ref"
+)
 COLUMNS = (
-    f"{GRANT_DATE} {CONTENT} {APPLICATION} inventors|inventor publication_id date "
+    f"{GRANT_DATE} {CONTENT} {APPLICATION} {DOCKET} {status.COLUMNS} inventors|inventor publication_id date "
     "independent_claim_count|independent_claims "
     "licensee|licensee_name|licensees|licensed_to "
     "filing_date|application_date|date_filed|filed|filed_on|file_date"
@@ -82,7 +88,20 @@ def emit_patents(rows: Rows, only_patent: np.ndarray | bool = True) -> None:
         claim_count=rows.counts("claim_count"),
         independent_claim_count=rows.counts("independent_claim_count"),
         citation_count=rows.counts("citation_count"),
+        is_own=pa.repeat(True, len(rows)),
+        **status.reported_status(rows),
     )
+    dockets, ids = docket_keys(rows), patent_ids(numbers)
+    rows.emit("dockets", pc.and_(dockets.is_valid(), ids.is_valid()), key=dockets, patent_id=ids)
+
+
+def docket_keys(rows: Rows) -> pa.Array:
+    """`UT-2024-001` and `ut 2024/001` are one docket."""
+
+    def key(docket: str) -> int:
+        return xxh3_64_intdigest(header_key(docket).encode()) >> 1
+
+    return map_distinct(rows.text("docket"), key, pa.int64())
 
 
 def cpc_lists(rows: Rows) -> pa.Array:
@@ -120,5 +139,6 @@ SOURCES = [
         handmade=True,
         accepts=_describes_patents,
         among_applications=granted_applications,
+        version=2,
     )
 ]

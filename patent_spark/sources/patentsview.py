@@ -76,6 +76,10 @@ def classes(rows: Rows) -> None:
     _emit_items(rows, "cpc", "cpc_sequence", cpc_codes(rows.text("cpc_group")))
 
 
+def classes_at_issue(rows: Rows) -> None:
+    _emit_items(rows, "cpc_at_issue", "cpc_sequence", cpc_codes(rows.text("cpc_group")))
+
+
 def assignees(rows: Rows) -> None:
     person = rows.joined(*(f"disambig_assignee_individual_name_{n}" for n in ("first", "last")))
     names = pc.coalesce(rows.text("disambig_assignee_organization"), person)
@@ -127,7 +131,8 @@ def _emit_items(rows: Rows, column: str, sequence: str, values: pa.Array) -> Non
 def _table(name: str, convert: Converter, required: str, optional: str = "") -> TableSource:
     # The office's own count of claims is better than a count of rows.
     rank = Rank.COUNTED_CLAIMS if convert is claims else Rank.PATENTSVIEW
-    return TableSource(f"PatentsView {name}", convert, rank, required, optional)
+    version = 2 if name == "CPC" else 1  # 1 also read the codes at issue
+    return TableSource(f"PatentsView {name}", convert, rank, required, optional, version=version)
 
 
 OF_BOTH = (
@@ -156,6 +161,7 @@ SOURCES = [
     ),
     _table("applications", applications, "patent_id application_id filing_date"),
     _table("abstracts", abstracts, "patent_id patent_abstract"),
+    _table("CPC at issue", classes_at_issue, "patent_id cpc_group cpc_action_date", "cpc_sequence"),
     _table("citations", citations, "patent_id citation_patent_id"),
     _table("government interests", government_interests, "patent_id gi_statement"),
     _table(

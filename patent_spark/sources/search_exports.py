@@ -5,6 +5,7 @@ from patent_spark.records.numbers import application_ids, cpc_codes
 from patent_spark.sources.common.documents import drop_non_grants, emit_documents
 from patent_spark.sources.common.layout import Rank, TableSource
 from patent_spark.sources.common.rows import Rows
+from patent_spark.sources.common.status import reported_status
 
 
 def lens(rows: Rows) -> None:
@@ -24,6 +25,7 @@ def lens(rows: Rows) -> None:
         cpc=tidy_lists(rows.split("cpc_classifications", ";;"), cpc_codes),
         assignees=rows.split("applicants", ";;"),
         inventors=rows.split("inventors", ";;"),
+        **reported_status(rows),
     )
 
 
@@ -52,8 +54,9 @@ SOURCES = [
         Rank.LENS,
         "display_key publication_date",
         "lens_id application_number application_date title abstract cpc_classifications "
-        "applicants inventors",
+        "applicants inventors status|legal_status",
         handmade=True,
+        version=2,
     ),
     TableSource(
         "Google Patents export",

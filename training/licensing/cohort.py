@@ -3,17 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from patent_spark.licensing.features.featuriser import owner_key
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.study import Study
-from patent_spark.platform.arrays import combine_chunks, look_up
+from patent_spark.platform.arrays import combine_chunks, positions_in
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
+from patent_spark.records.parties import NO_PARTY, party_keys
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,9 @@ def read_cohort(features: DataFrame) -> Cohort:
         F.sum("duration_days").alias("days"),
         F.count_if(F.col("split") == "train").alias("trained"),
     ).toArrow()
-    ids = {"": 0}
-
-    def owner_ids(table: pa.Table) -> np.ndarray:
-        return look_up(
-            combine_chunks(table["owner"]),
-            lambda name: ids.setdefault(owner_key(name), len(ids)),
-        )
-
-    owner, past_owner = owner_ids(rows), owner_ids(past)
+    keys = [party_keys(combine_chunks(table["owner"])) for table in (rows, past)]
+    ids = np.unique(np.r_[NO_PARTY, *keys])
+    owner, past_owner = (positions_in(ids, own) for own in keys)
     events, days, trained = (
         np.bincount(past_owner, past[name].to_numpy(), len(ids))
         for name in ("events", "days", "trained")

@@ -60,14 +60,14 @@ def _write_predictions(workspace: Workspace, settings: Settings, study: Study) -
     if is_done(workspace, "predictions", provenance):
         return
     from patent_spark.licensing.history.stage import current_history
-    from patent_spark.licensing.scoring.in_spark import predict_from_origin
+    from patent_spark.licensing.scoring.in_spark import predict_test
 
     features = studied_features(workspace, study)
     folders = {name: model_folder(workspace, study.provenance, name) for name in study.models}
     history, origin = current_history(workspace, settings), study.provenance.origin
     with step("Predicting the test patents"):
-        predictions = predict_from_origin(
-            features.where("split = 'test'"), folders, history, origin
+        predictions = predict_test(
+            features.where("split = 'test'"), folders, history, origin, study.provenance.tested_on
         )
         workspace.table("predictions").overwrite(predictions, provenance)
 
@@ -80,6 +80,7 @@ def _header(study: Study, provenance: Provenance, settings: Settings) -> dict[st
         "simulated": labels.simulated,
         "event": study.provenance.event,
         "origin": study.provenance.origin,
+        "tested_on": str(study.provenance.tested_on or "") or None,
         "best_model": study.best,
         "validation_c_index": {name: m.validation_c_index for name, m in study.models.items()},
         "resamples": settings.evaluate.resamples,

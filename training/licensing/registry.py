@@ -14,6 +14,7 @@ from mlflow.types.schema import AnyType
 from patent_spark.licensing.features.featuriser import Featuriser, featuriser_file
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
 from patent_spark.licensing.study import Study, model_folder, model_name
+from patent_spark.licensing.term import STATUS_COLUMNS
 from patent_spark.platform.files import is_finished, new_folder
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.schemas import PATENTS
@@ -33,7 +34,7 @@ REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow", "safetensors", "scipy", 
 # Every column may be missing or null. MLflow's exact types would refuse the frames that users
 # really have: counts as floats with gaps, lists as arrays, dates as text.
 SIGNATURE = ModelSignature(
-    Schema([ColSpec(AnyType(), name, required=False) for name in PATENTS]),
+    Schema([ColSpec(AnyType(), name, required=False) for name in (*PATENTS, *STATUS_COLUMNS)]),
     Schema([ColSpec("double", name) for name in PROBABILITY_COLUMNS]),
     ParamSchema([ParamSpec("as_of", "string", "")]),
 )
@@ -110,7 +111,8 @@ def _log_model(
         bundle = Path(scratch, "bundle")
         encoder_folder = workspace.root / "encoders" / encoder if encoder else None
         model = model_folder(workspace, study.provenance, study.best)
-        predictor.write_bundle(bundle, model, featuriser, encoder_folder, history, about)
+        rates = study.provenance.labels.model_dump(mode="json", include={"lapse_rates"})
+        predictor.write_bundle(bundle, model, featuriser, encoder_folder, history, about | rates)
         example = pd.DataFrame([EXAMPLE])
         return log_model(
             tracker, run_id, "model", predictor, bundle, SIGNATURE, needs, about, example

@@ -97,7 +97,7 @@ def _write_origin_sample(
 
 def _record(workspace: Workspace, tracker: Tracker, study: StudyProvenance) -> Study:
     used, tables, simulated = study.settings, study.tables, study.labels.simulated
-    dates = {f"timeline.{name}": day for name, day in asdict(study.labels.timeline).items()}
+    dates = {f"timeline.{name}": day for name, day in asdict(study.labels.timeline).items() if day}
     parent = tracker.start_run(f"study of {study.event}", used | dates, tables, simulated)
     models = {}
     for name in used["train.models"]:

@@ -13,7 +13,6 @@ import torch
 from pyspark.sql import DataFrame
 
 from patent_spark.licensing.features.featuriser import InputShape
-from patent_spark.licensing.horizons import HORIZONS
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.networks import Network
 from patent_spark.platform.files import new_folder, write_json
@@ -139,5 +138,5 @@ def _useful_threads(context: TrainingContext) -> AbstractContextManager[None]:
 def _validation_c_index(context: TrainingContext, model: FittedModel) -> float | None:
     validation = (context.read_as(AT_ORIGIN) if model.uses_history else context).validation
     labels, outputs = context.validation.labels, validation.outputs(model.networks)
-    hazard = -model.curve.log_survival(outputs, np.full(len(outputs), HORIZONS["3y"]))
+    hazard = -model.curve.log_survival(outputs, np.full(len(outputs), model.curve.ranking_day))
     return concordance_index(labels.event, labels.duration_days, np.log(hazard + 1e-300))

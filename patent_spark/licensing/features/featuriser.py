@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
@@ -20,8 +20,9 @@ from patent_spark.platform.arrays import (
 )
 from patent_spark.platform.files import check_format, fingerprint, write_json
 from patent_spark.platform.workspace import Workspace
+from patent_spark.records.parties import party_keys
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 knew an assignee by its letters and digits, and not by its party's key
 COUNTS = ("claim_count", "citation_count")
 INPUT_COLUMNS = {
     "numbers": "array<float>",
@@ -30,11 +31,6 @@ INPUT_COLUMNS = {
     "assignee_ids": "array<int>",
 }
 OTHER_ASSIGNEE = 0  # stands for every owner with too few training patents to have its own id
-
-
-def owner_key(name: str) -> str:
-    """One key for spellings of a name that differ in case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def cpc_class(code: str) -> str:
@@ -82,7 +78,9 @@ class Featuriser:
     counts: Scaler
     text: Scaler
     cpc_classes: list[str]
-    assignees: list[str] | None  # owner keys, the most frequent first; their ids start at 1
+    assignees: (
+        list[int] | list[str] | None
+    )  # parties' keys, the most frequent first; their ids start at 1
     encoder: str | None  # the name of the text encoder's folder
 
     def transform(self, patents: pa.RecordBatch | pa.Table) -> dict[str, pa.Array]:
@@ -92,8 +90,8 @@ class Featuriser:
         return {
             "numbers": pa.ListArray.from_arrays(offsets, numbers.ravel()),
             "text": pack_vectors(self._text_values(patents)),
-            "cpc_ids": _id_lists(patents["cpc"], self._cpc_id),
-            "assignee_ids": _id_lists(patents["assignees"], self._assignee_id),
+            "cpc_ids": _id_lists(patents["cpc"], partial(look_up, index_of=self._cpc_id)),
+            "assignee_ids": _id_lists(patents["assignees"], self._assignee_ids),
         }
 
     @property
@@ -127,18 +125,24 @@ class Featuriser:
     def _cpc_id(self, code: str) -> int:
         return self._cpc_index.get(cpc_class(code), -1)
 
-    def _assignee_id(self, name: str) -> int:
-        key = owner_key(name)
-        if self.assignees is None or not key:
-            return -1
-        return self._assignee_index.get(key, OTHER_ASSIGNEE)
+    def _assignee_ids(self, names: pa.Array) -> np.ndarray:
+        """-1 for a blank name, or if assignees were dropped."""
+        if self.assignees is None:
+            return np.full(len(names), -1)
+        encoded = names.dictionary_encode()
+        if self.assignees and isinstance(self.assignees[0], str):  # format 1
+            keys = [re.sub(r"[\W_]+", "", n.casefold()) for n in encoded.dictionary.to_pylist()]
+        else:
+            keys = party_keys(encoded.dictionary).tolist()
+        ids = [self._assignee_index.get(key, OTHER_ASSIGNEE) if key else -1 for key in keys]
+        return np.array(ids, int)[encoded.indices.to_numpy()]
 
     @cached_property
     def _cpc_index(self) -> dict[str, int]:
         return {name: index for index, name in enumerate(self.cpc_classes)}
 
     @cached_property
-    def _assignee_index(self) -> dict[str, int]:
+    def _assignee_index(self) -> dict[int | str, int]:
         return {key: index for index, key in enumerate(self.assignees or (), start=1)}
 
 
@@ -153,10 +157,12 @@ def count_values(patents: pa.RecordBatch | pa.Table, log_counts: bool) -> np.nda
     return np.log1p(np.maximum(counts, 0)) if log_counts else counts
 
 
-def _id_lists(column: pa.Array | pa.ChunkedArray, id_of: Callable[[str], int]) -> pa.Array:
+def _id_lists(
+    column: pa.Array | pa.ChunkedArray, ids_of: Callable[[pa.Array], np.ndarray]
+) -> pa.Array:
     """Each row's distinct ids in ascending order, leaving out -1."""
     rows, names = list_items(column)
-    ids = look_up(names, id_of)
+    ids = ids_of(names)
     pairs = np.unique((rows << 32 | ids)[ids >= 0])
     offsets = np.searchsorted(pairs >> 32, np.arange(len(column) + 1)).astype(np.int32)
     return pa.ListArray.from_arrays(offsets, pairs.astype(np.int32))

@@ -1,7 +1,5 @@
 """Spark computes the featuriser's state, from the training patents alone."""
 
-from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -14,10 +12,11 @@ from patent_spark.licensing.features.featuriser import (
     Scaler,
     count_values,
     cpc_class,
-    owner_key,
 )
 from patent_spark.platform.arrays import unpack_vectors
 from patent_spark.platform.workspace import Workspace
+from patent_spark.records.columns import party_key
+from patent_spark.records.parties import NO_PARTY
 from patent_spark.settings.sections import FeatureSettings
 from patent_spark.text.embeddings import stable_sample, with_embeddings
 from patent_spark.text.encoder import encoder_description
@@ -46,12 +45,19 @@ def fit_featuriser(
     classes: list[str] = []
     if "cpc" not in settings.drop:
         prefixes = F.array_distinct(F.transform("cpc", lambda code: F.substring(code, 1, 3)))
-        classes = sorted(_frequencies(training.select(F.explode(prefixes)), cpc_class))
+        codes = training.select(F.explode(prefixes)).dropna().distinct().collect()
+        classes = sorted({cpc_class(code) for (code,) in codes} - {""})
     assignees = None
     if "assignees" not in settings.drop:
-        owners = _frequencies(training.select(F.explode("assignees")), owner_key)
-        frequent = (key for key, count in owners.items() if count >= settings.min_assignee_patents)
-        assignees = sorted(frequent, key=lambda key: (-owners[key], key))
+        named = training.select(F.explode("assignees").alias("name"))
+        owners = named.groupBy(party_key(F.col("name")).alias("key")).count()
+        is_frequent = (F.col("count") >= settings.min_assignee_patents) & (F.col("key") != NO_PARTY)
+        frequent = (
+            owners.where(is_frequent)
+            .toArrow()
+            .sort_by([("count", "descending"), ("key", "ascending")])
+        )
+        assignees = frequent["key"].to_pylist()
     return Featuriser(
         log_counts=standard,
         counts=_scaler(counts, standard, shared_scale=False),
@@ -60,15 +66,6 @@ def fit_featuriser(
         assignees=assignees,
         encoder=encoder.name if encoder else None,
     )
-
-
-def _frequencies(values: DataFrame, key_of: Callable[[str], str]) -> Counter[str]:
-    counted = values.toDF("value").dropna().groupBy("value").count().toArrow()
-    frequencies: Counter[str] = Counter()
-    for value, count in zip(*counted.to_pydict().values(), strict=True):
-        if key := key_of(value):
-            frequencies[key] += count
-    return frequencies
 
 
 def _scaler(values: np.ndarray, standard: bool, shared_scale: bool) -> Scaler:

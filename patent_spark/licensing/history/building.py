@@ -22,6 +22,7 @@ def write_history(
     patents: DataFrame,
     events: DataFrame,
     conveyances: DataFrame,
+    parties: DataFrame,
     until: date,
 ) -> None:
     """Fill a local `folder` with what had been recorded by `until`."""
@@ -37,11 +38,10 @@ def write_history(
     with ThreadPoolExecutor(1) as pool:
         citations = pool.submit(pack_citations)
         described = scratch.keep(faces.faces(utility))
-        entries = recorded_entries(utility, events, conveyances, until)
+        entries = recorded_entries(events, conveyances, parties, until)
         steps = scratch.keep(timelines.timelines(described, entries, day_number(until)))
         packer.patents(described, timelines.first_deals(steps))
         packer.entries(timelines.recorded_steps(steps))
-        packer.renamings(timelines.renamings(steps))
         packer.totals(running_totals(steps))
         citations.result()
     History.finish(folder, day_number(until))

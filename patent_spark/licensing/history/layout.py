@@ -6,9 +6,16 @@ from patent_spark.licensing.term import SEVENTEEN_YEARS
 
 # The kinds of event whose rates are kept, and the word for each in a feature's name.
 DEALS = {"commercial_license": "licensing", "sale": "selling", "security_interest": "pledging"}
-TRANSFERS = ("sale", "employer_assignment")  # the new owner starts afresh
-RENAMINGS = ("merger", "name_change")  # the new owner inherits the patent's past
-ENTRY_KINDS = (*DEALS, "government_license", "employer_assignment", *RENAMINGS)
+# After these the new owner inherits the patent's past. After any other move it starts afresh.
+SUCCESSIONS = ("merger", "name_change", "group_transfer", "self_transfer")
+# A kind is stored as its place here, so only ever append.
+ENTRY_KINDS = (
+    *DEALS,
+    "government_license",
+    "employer_assignment",
+    *SUCCESSIONS,
+    "receiver_transfer",
+)
 
 TERM_DAYS = int(SEVENTEEN_YEARS.astype(int))  # for which a patent counts as held
 FADING_DAYS = 3 * 365  # in a recent rate, the past fades by a factor e in this time

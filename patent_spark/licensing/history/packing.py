@@ -11,7 +11,7 @@ from pyspark.sql import functions as F
 
 from patent_spark.licensing.history.faces import STATIC_FEATURES
 from patent_spark.licensing.history.layout import DEALS, ENTRY_KINDS, TOTALS
-from patent_spark.licensing.history.store import NEVER, Renamings, place
+from patent_spark.licensing.history.store import NEVER, place
 from patent_spark.platform.arrays import list_items
 from patent_spark.platform.mapped import save_batches
 from patent_spark.platform.scratch import Scratch
@@ -81,11 +81,6 @@ class Packer:
                 count, previous = count + int(is_new.sum()), party[-1:]
 
         save_batches(numbered(self._scratch.stream(running_totals)), self._folder)
-
-    def renamings(self, renamings: DataFrame) -> None:
-        rows = renamings.toArrow().sort_by([("former", "ascending"), ("owner", "ascending")])
-        columns = {name: rows[name].to_numpy() for name in ("former", "owner", "patents")}
-        save_batches([columns], self._folder / Renamings.FOLDER)
 
     def _in_key_order(self, rows: DataFrame, then_by: str | None = None) -> Iterator[pa.Table]:
         """Each task sorts a range of keys. `orderBy` would compute the rows twice to find those."""

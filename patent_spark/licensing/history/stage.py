@@ -15,7 +15,7 @@ from patent_spark.platform.stages import HISTORY
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 
-SOURCES = ("patents", "events", "conveyances")
+SOURCES = ("patents", "events", "conveyances", "parties")
 
 
 def history_provenance(workspace: Workspace, settings: Settings) -> Provenance:
@@ -35,7 +35,7 @@ def current_history(workspace: Workspace, settings: Settings) -> Path:
         # Imported only now, so that a reader of a finished history needs no Spark.
         from patent_spark.licensing.history.building import write_history
 
-        patents, events, conveyances = (
+        patents, events, conveyances, parties = (
             workspace.read(name, workspace.table(name).current()) for name in SOURCES
         )
         until = date.fromisoformat(provenance.inputs["until"])
@@ -44,7 +44,7 @@ def current_history(workspace: Workspace, settings: Settings) -> Path:
             scratch_space(workspace) as scratch,
             new_folder(folder) as new,
         ):
-            write_history(new, scratch, patents, events, conveyances, until)
+            write_history(new, scratch, patents, events, conveyances, parties, until)
             write_json(new / PROVENANCE_FILE, provenance.as_json())
         remove_all_but(folder.parent, [folder.name])
     return folder

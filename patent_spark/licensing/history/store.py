@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -71,17 +71,6 @@ class History:
     def load(cls, folder: Path) -> Self:
         read_json(folder / "history.json", FORMAT_VERSION)
         return load_arrays(cls, folder)
-
-
-@dataclass(frozen=True)
-class Renamings:
-    """How many `patents` mergers and changes of name took from one party to another."""
-
-    FOLDER: ClassVar[str] = "renamings"  # within a history's
-
-    former: np.ndarray
-    owner: np.ndarray
-    patents: np.ndarray
 
 
 def place(party_index: np.ndarray, day: np.ndarray) -> np.ndarray:

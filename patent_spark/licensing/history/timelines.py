@@ -3,7 +3,8 @@
 from pyspark.sql import DataFrame, Window
 from pyspark.sql import functions as F
 
-from patent_spark.licensing.history.layout import DEALS, RENAMINGS, TERM_DAYS
+from patent_spark.licensing.history.layout import DEALS, SUCCESSIONS, TERM_DAYS
+from patent_spark.licensing.ownership.transfers import ORDER
 from patent_spark.records.parties import NO_PARTY
 
 GRANT, END = "grant", "end"  # the kinds of a patent's first and last step
@@ -12,8 +13,8 @@ GRANT, END = "grant", "end"  # the kinds of a patent's first and last step
 def timelines(faces: DataFrame, entries: DataFrame, until: int) -> DataFrame:
     """A row a step, up to the day `until`, from the `faces` and the `recorded_entries`.
 
-    A tenure runs from a grant or a sale to the next sale, through any changes of name. It goes by
-    the number of its first step. For a patent of Acme's:
+    A tenure runs from a grant or a sale to the next sale, through any changes of name or moves
+    within a group. It goes by the number of its first step. For a patent of Acme's:
 
         step  kind         former  owner  renamed  tenure
         1     grant        -       Acme   no       1
@@ -21,26 +22,21 @@ def timelines(faces: DataFrame, entries: DataFrame, until: int) -> DataFrame:
         3     sale         Newco   Buyer  no       3
         4     end          Buyer   -      no       4
     """
-    # A grant has no `executed` day, so it comes before any record of the same day.
-    in_order = Window.partitionBy("key").orderBy("day", F.asc_nulls_first("executed"), "record_id")
+    # A grant has no `recorded_on`, so it comes before any record of the same day.
+    in_order = Window.partitionBy("key").orderBy("day", *ORDER)
     so_far = in_order.rowsBetween(Window.unboundedPreceding, Window.currentRow)
-    kind, party, executed, former, owner = map(
-        F.col, ("kind", "party", "executed", "former", "owner")
-    )
-
-    # An old deal that is recorded late does not undo a newer one.
-    newest = F.max(F.when(party != NO_PARTY, executed)).over(so_far)
+    kind, party, former, owner = map(F.col, ("kind", "party", "former", "owner"))
     steps = _steps(faces, entries, until).withColumns(
         {
             "step": F.row_number().over(in_order),
             "subclass": F.first("subclass").over(so_far),
-            "moves": kind.isin(GRANT, END) | ((party != NO_PARTY) & (executed == newest)),
+            "moves": kind.isin(GRANT, END) | (party != NO_PARTY),
         }
     )
     steps = steps.withColumn("owner", F.last(F.when(F.col("moves"), party), True).over(so_far))
     steps = steps.withColumn("former", F.lag("owner", 1, NO_PARTY).over(in_order))
 
-    renamed = kind.isin(*RENAMINGS) & (owner != former) & (former != NO_PARTY)
+    renamed = kind.isin(*SUCCESSIONS) & (owner != former) & (former != NO_PARTY)
     begins_tenure = (kind == GRANT) | ((owner != former) & ~renamed)
     return steps.select(
         *("key", "step", "day", "kind", "share", "subclass", "former", "owner"),
@@ -59,11 +55,6 @@ def first_deals(steps: DataFrame) -> DataFrame:
     """For each patent with a deal, the day on which each of the `DEALS` was first recorded."""
     firsts = (F.min(F.when(F.col("kind") == deal, F.col("day"))).alias(deal) for deal in DEALS)
     return steps.where(F.col("kind").isin(*DEALS)).groupBy("key").agg(*firsts)
-
-
-def renamings(steps: DataFrame) -> DataFrame:
-    """How many patents a merger or a change of name took from each `former` party to an `owner`."""
-    return steps.where("renamed").groupBy("former", "owner").agg(F.count("*").alias("patents"))
 
 
 def _steps(faces: DataFrame, entries: DataFrame, until: int) -> DataFrame:

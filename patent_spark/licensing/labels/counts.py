@@ -7,19 +7,17 @@ import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
-from patent_spark.errors import UserError
 from patent_spark.licensing.labels.definitions import EVENT_KINDS
 from patent_spark.licensing.labels.events import is_of_kind
 from patent_spark.licensing.labels.funnel import SPLITS
-from patent_spark.licensing.labels.timeline import DayCounts
+from patent_spark.licensing.ownership.coverage import DayCounts
 
 
-def count_by_day(rows: DataFrame, column: str, described_as: str) -> DayCounts:
-    """The rows on each date of `column`. It is an error if there are none."""
+def count_by_day(rows: DataFrame, column: str) -> DayCounts | None:
+    """The rows on each date of `column`, if there are any."""
     counts = rows.groupBy(column).count().toArrow().sort_by(column)
-    if not len(counts):
-        raise UserError(f"The workspace holds no {described_as}. Ingest files that have them.")
-    return np.asarray(counts[column], "datetime64[D]"), counts["count"].to_numpy()
+    days = np.asarray(counts[column], "datetime64[D]")
+    return (days, counts["count"].to_numpy()) if len(days) else None
 
 
 def count_patents(labelled: DataFrame) -> dict[str, Any]:

@@ -8,6 +8,7 @@ EVENT_KINDS = {
     "paper_license": None,
     "sale": ("sale",),
     "security_interest": ("security_interest",),
+    "lapse": (),  # which is in `legal_status`
 }
 
 # A sale or a pledge can happen again and again, so the event is the next one after the origin.
@@ -21,4 +22,5 @@ EVENT_WORDS = {
     "paper_license": 'conveyance that mentions "license"',
     "sale": "sale",
     "security_interest": "security interest",
+    "lapse": "lapse",
 }

@@ -21,6 +21,7 @@ def funnel_rows(labels: LabelSummary) -> list[tuple[str, int]]:
         "patent_id": "patent number",
         "application_id": "application number",
         "publication_id": "publication number",
+        "reissue": "a reissue's number",
     }
     return [
         *labels.source_rows,
@@ -28,14 +29,19 @@ def funnel_rows(labels: LabelSummary) -> list[tuple[str, int]]:
         *((f"  joined by {names[number]}", count) for number, count in matched.items()),
         ("  on no known patent", labels.conveyance_rows - sum(matched.values())),
         ("Patents", labels.patents),
+        *(
+            (f"  {name.replace('_', ' ')}", count)
+            for name, count in labels.patents_by_status.items()
+        ),
         ("  with the event in any record", labels.with_event_record),
         *((f"  left out: {reason}", count) for reason, count in labels.left_out.items()),
         ("Patents at risk", labels.patents - sum(labels.left_out.values())),
     ]
 
 
-def split_rows(labels: LabelSummary) -> list[tuple[str, str, int, int]]:
+def split_rows(survival: LabelsProvenance) -> list[tuple[str, str, int, int]]:
     """Name, grant dates, patents and events of each split."""
+    labels = survival.labels
     dates = labels.timeline
     periods = {
         "train": f"before {dates.validation_from}",
@@ -43,6 +49,12 @@ def split_rows(labels: LabelSummary) -> list[tuple[str, str, int, int]]:
         "test": f"{dates.test_from} to {dates.test_until}",
         "later": f"after {dates.test_until}",
     }
+    if cut := survival.tested_on:
+        learnt = f"before {cut}, followed to then"
+        periods = dict.fromkeys(SPLITS, learnt) | {
+            "test": f"before {cut}, followed from then",
+            "later": f"from {cut}",
+        }
     return [(s, periods[s], c.patents, c.events) for s, c in labels.splits.items()]
 
 
@@ -63,5 +75,6 @@ def require_enough_events(survival: LabelsProvenance) -> None:
         f"Too few events with label.event={survival.event}: {have}.\n"
         f"These records hold:\n{kinds}\n"
         "Choose another event with --set label.event=NAME, count from filing with --set "
-        "label.origin=filing, move split.validation_from or split.test_from, or ingest more."
+        "label.origin=filing, move split.validation_from or split.test_from, or ingest more. "
+        "Lapses are in the USPTO's MaintFeeEvents.zip."
     )

@@ -1,53 +1,72 @@
-"""Writes the tables `events` and `survival`, each only if its inputs or settings changed."""
+"""Writes the table `survival`, if its inputs or settings have changed."""
 
+from pyspark.sql import DataFrame
+from pyspark.sql import functions as F
+
+from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
 from patent_spark.licensing.labels import counts
-from patent_spark.licensing.labels.events import patent_events
+from patent_spark.licensing.labels.lapses import label_lapses
 from patent_spark.licensing.labels.summary import LabelsProvenance, LabelSummary
 from patent_spark.licensing.labels.survival import at_risk, label_patents
-from patent_spark.licensing.labels.timeline import derive_timeline
+from patent_spark.licensing.labels.timeline import derive_timeline, lapse_timeline
+from patent_spark.licensing.ownership.coverage import DayCounts
+from patent_spark.licensing.ownership.legal_status import lapse_rates
+from patent_spark.licensing.ownership.provenance import StatusProvenance
 from patent_spark.platform.console import step
-from patent_spark.platform.provenance import is_done, pin
-from patent_spark.platform.stages import EVENTS, LABELS
+from patent_spark.platform.provenance import is_done, pin, pin_all
+from patent_spark.platform.stages import LABELS
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 
 
-def write_events(workspace: Workspace, settings: Settings) -> None:
-    """Join the conveyances to the patents. No setting affects it, so all labels share it."""
-    inputs = {name: pin(workspace, name, settings) for name in ("patents", "conveyances")}
-    provenance = EVENTS.provenance(settings, inputs)
-    if is_done(workspace, "events", provenance):
-        return
-    patents, conveyances = (workspace.read(name, commit) for name, commit in inputs.items())
-    with step("Joining conveyances to patents"):
-        workspace.table("events").overwrite(patent_events(conveyances, patents), provenance)
-
-
 def write_survival(workspace: Workspace, settings: Settings) -> None:
     """Label the patents at risk. The table's provenance keeps the timeline and the funnel."""
-    inputs = {name: pin(workspace, name, settings) for name in ("patents", "events")}
-    provenance = LABELS.provenance(settings, inputs)
+    # `legal_status` follows from these. Were it an input, a new fee amount would retrain the models.
+    inputs = pin_all(workspace, settings, "patents", "events", "fee_events")
+    provenance, label = LABELS.provenance(settings, inputs), settings.label
     if is_done(workspace, "survival", provenance):
         return
-    patents, events = (workspace.read(name, commit) for name, commit in inputs.items())
-    conveyances = workspace.read("conveyances", pin(workspace, "conveyances", settings))
+    patents, events = (workspace.read(name, inputs[name]) for name in ("patents", "events"))
+    commit = pin(workspace, "legal_status", settings)
+    status, found = workspace.read("legal_status", commit), StatusProvenance.of(commit)
     with step("Computing survival times"):
-        recorded = counts.count_by_day(conveyances, "recorded_on", "conveyances")
-        utility = patents.where("patent_type = 'utility'")
-        granted = counts.count_by_day(utility, "grant_date", "granted utility patents")
-        timeline = derive_timeline(settings, recorded, granted)
-        labelled = label_patents(patents, events, timeline, settings)
+        if label.event == "lapse":
+            timeline = lapse_timeline(settings, found.as_of, found.fees_until)
+            labelled = label_lapses(patents, status, timeline, label)
+        else:
+            is_studied = F.col("is_own") | F.lit(not label.own_patents_only)
+            studied = patents.where((F.col("patent_type") == "utility") & is_studied)
+            begins = (
+                found.coverage.begins if found.coverage and not label.own_patents_only else None
+            )
+            timeline = derive_timeline(settings, found.as_of, _grants(studied), begins)
+            labelled = label_patents(patents, events, status, timeline, settings)
+        by_status = dict(sorted(status.groupBy("status").count().collect()))
+        lapsed = by_status.get("lapsed", 0)
         labels = LabelSummary(
             timeline=timeline,
             source_rows=_source_rows(workspace),
-            conveyance_rows=int(recorded[1].sum()),
+            conveyance_rows=workspace.table("conveyances").row_count(),
             matched_by=counts.count_matches(events),
-            patents_by_event=counts.count_patents_by_event(events),
+            patents_by_event=counts.count_patents_by_event(events) | {"lapse": (lapsed, lapsed)},
+            patents_by_status=by_status,
+            lapse_rates=lapse_rates(status, found.fees_until)
+            if found.fees_until and label.while_in_force
+            else None,
             **counts.count_patents(labelled),
         )
         provenance = LabelsProvenance(**dict(provenance), labels=labels)
         workspace.table("survival").overwrite(at_risk(labelled), provenance)
+
+
+def _grants(studied: DataFrame) -> DayCounts:
+    granted = counts.count_by_day(studied, "grant_date")
+    if granted is None:
+        raise UserError(
+            "The workspace holds no granted utility patents to study. Ingest files that have them."
+        )
+    return granted
 
 
 def _source_rows(workspace: Workspace) -> list[tuple[str, int]]:

@@ -6,11 +6,12 @@ from datetime import date, timedelta
 import numpy as np
 
 from patent_spark.errors import UserError
+from patent_spark.licensing.fees import ENTRY_LAG_DAYS
 from patent_spark.licensing.horizons import YEAR_DAYS
+from patent_spark.licensing.ownership.coverage import DayCounts
 from patent_spark.settings import Settings
 
 DAY = timedelta(days=1)
-DayCounts = tuple[np.ndarray, np.ndarray]  # ascending datetime64[D] days, and the rows on each
 
 
 @dataclass(frozen=True)
@@ -22,35 +23,26 @@ class Timeline:
     validation_from: date
     test_from: date
     test_until: date
+    records_begin: date | None = None
 
     def training_end(self, point_in_time: bool) -> date:
         """The day on which the training and validation labels are censored."""
         return min(self.test_from - DAY, self.data_end) if point_in_time else self.censor_on
 
 
-def last_plausible_day(recorded: DayCounts) -> date:
-    """The last recorded date, less stragglers: a mistyped year would add years without events.
-
-    Stragglers lie over a year after all other records, and are under 1% of them.
-    """
-    days, counts = recorded
-    later = counts.sum() - np.cumsum(counts)[:-1]
-    gaps = np.flatnonzero((np.diff(days).astype(int) > YEAR_DAYS) & (later < 0.01 * counts.sum()))
-    last: date = days[gaps[0] if len(gaps) else -1].item()
-    return last
-
-
-def derive_timeline(settings: Settings, recorded: DayCounts, granted: DayCounts) -> Timeline:
+def derive_timeline(
+    settings: Settings, data_end: date, granted: DayCounts, records_begin: date | None = None
+) -> Timeline:
     """Fill in the dates that the settings leave open.
 
     The test years begin six years before the records end, so that five-year outcomes exist, but
     hold between 15% and 40% of the patents. Validation is the last fifth of what precedes them.
     """
     label, split = settings.label, settings.split
-    data_end = label.data_end or last_plausible_day(recorded)
     censor_on = max(data_end, label.censor_on or data_end)
     test_until = split.test_until or data_end
-    studied = _between(granted, label.granted_from, min(test_until, censor_on) + DAY)
+    first = max(filter(None, [label.granted_from, records_begin]), default=None)
+    studied = _between(granted, first, min(test_until, censor_on) + DAY)
     if split.test_from:
         test_from = split.test_from
     elif split.validation_from:
@@ -63,7 +55,15 @@ def derive_timeline(settings: Settings, recorded: DayCounts, granted: DayCounts)
     if validation_from is None:
         earlier = _between(studied, None, test_from)
         validation_from = _rounded(_quantile(earlier, 0.8), earlier, months=12)
-    return Timeline(data_end, censor_on, validation_from, test_from, test_until)
+    return Timeline(data_end, censor_on, validation_from, test_from, test_until, records_begin)
+
+
+def lapse_timeline(settings: Settings, data_end: date, fees_until: date | None) -> Timeline:
+    """For lapses, `test_from` is a day of the calendar, three years before the last decided one."""
+    decided = min(data_end, fees_until - ENTRY_LAG_DAYS * DAY) if fees_until else data_end
+    ideal = decided - (3 * YEAR_DAYS + 1) * DAY
+    test_from = settings.split.test_from or date(ideal.year, (ideal.month - 1) // 3 * 3 + 1, 1)
+    return Timeline(data_end, decided, test_from, test_from, data_end)
 
 
 def _between(granted: DayCounts, start: date | None, stop: date | None) -> DayCounts:
@@ -74,7 +74,8 @@ def _between(granted: DayCounts, start: date | None, stop: date | None) -> DayCo
         period = " and ".join(f"{words} {day}" for words, day in limits.items() if day)
         raise UserError(
             f"No utility patent of the study was granted {period}; they span {days[0]} to "
-            f"{days[-1]}. Change the split.* dates, label.granted_from or label.data_end."
+            f"{days[-1]}. Change the split.* dates, label.granted_from or label.data_end, or "
+            "ingest the records of those years."
         )
     return days[inside], counts[inside]
 

@@ -6,10 +6,12 @@ Days count from the label's origin. Day -1 is just before it, so that events on 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, log_expit
 
+from patent_spark.licensing.fees import ANNIVERSARY_DAYS
 from patent_spark.licensing.horizons import HORIZONS, YEAR_DAYS
 
 MAX_LOG_RATIO = 50.0  # inputs far outside the training data must not overflow
@@ -22,6 +24,7 @@ class Curve(ABC):
     days: list[int]
     cumulative_hazard: list[float]
     tail_rate: float
+    ranking_day: ClassVar[int] = HORIZONS["3y"]  # by whose chance patents are put in order
 
     def baseline(self, days: np.ndarray) -> np.ndarray:
         beyond = np.maximum(days - self.days[-1], 0)
@@ -98,24 +101,57 @@ class Intervals(Curve):
         return -(years * _ratio(outputs[:, : len(starts)])).sum(axis=1)
 
 
+@dataclass(frozen=True)
+class Anniversaries(Curve):
+    """A patent lapses only on one of `days`, each time with a chance that is logistic in the output.
+
+    Three further outputs, if there are any, are added to the three log odds as they are.
+    """
+
+    slope: float
+    intercepts: list[float]
+    ranking_day: ClassVar[int] = int(ANNIVERSARY_DAYS[0])
+
+    @classmethod
+    def fitted(cls, slope: float, intercepts: list[float]) -> "Anniversaries":
+        return cls(ANNIVERSARY_DAYS.tolist(), [], 0.0, slope, intercepts)
+
+    def log_survival(self, outputs: np.ndarray, days: np.ndarray) -> np.ndarray:
+        log_odds = self.slope * outputs[:, :1] + self.intercepts
+        if outputs.shape[1] > 1:
+            log_odds += outputs[:, 1:]
+        return np.asarray((log_expit(-log_odds) * (days[:, None] >= self.days)).sum(axis=1))
+
+
 def probabilities(
     curve: Curve,
     outputs: np.ndarray,
     age_days: np.ndarray,
     last_day: np.ndarray,
     horizons: Iterable[str] = HORIZONS,
+    lapses: Iterable[tuple[np.ndarray, np.ndarray]] = (),
 ) -> dict[str, np.ndarray]:
     """The chance of the event within each horizon, given none up to `age_days`.
 
-    An age of -1 counts from the origin. No event counts after `last_day`.
+    An age of -1 counts from the origin. No event counts after `last_day`. `lapses` has each
+    anniversary's day and chance of a lapse, in order. With an event in 2% before an anniversary and
+    in 3% after it, and a lapse in 40%, the result is 2% + 0.6 x 3%.
     """
     start = curve.log_survival(outputs, age_days)
+
+    def by(day: np.ndarray) -> np.ndarray:
+        log_survival = curve.log_survival(outputs, np.maximum(day, age_days)) - start
+        return np.asarray(np.abs(np.expm1(np.minimum(log_survival, 0))))
+
+    ahead = [(chance * (day > age_days), by(day)) for day, chance in lapses]
     chances = {}
     for name in horizons:
-        until = np.maximum(np.minimum(np.maximum(age_days, 0) + HORIZONS[name], last_day), age_days)
-        chances[f"p_{name}"] = np.abs(
-            np.expm1(np.minimum(curve.log_survival(outputs, until) - start, 0))
-        )
+        total = by(np.minimum(np.maximum(age_days, 0) + HORIZONS[name], last_day))
+        lost, in_force = np.zeros(len(total)), np.ones(len(total))
+        for chance, before in ahead:
+            lost += in_force * chance * np.maximum(total - before, 0)
+            in_force *= 1 - chance
+        chances[f"p_{name}"] = total - lost
     return chances
 
 
@@ -124,5 +160,5 @@ def _ratio(log_ratio: np.ndarray) -> np.ndarray:
 
 
 CURVES: dict[str, type[Curve]] = {
-    c.__name__: c for c in (ProportionalHazards, Cure, Classifiers, Intervals)
+    c.__name__: c for c in (ProportionalHazards, Cure, Classifiers, Intervals, Anniversaries)
 }

@@ -16,18 +16,18 @@ from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.history.features import Subjects, days_and_ages, history_features
 from patent_spark.licensing.history.store import History
 from patent_spark.licensing.horizons import HORIZONS
-from patent_spark.licensing.models.curves import CURVES, Curve, probabilities
+from patent_spark.licensing.models.curves import CURVES, Anniversaries, Curve, probabilities
 from patent_spark.licensing.models.hazards import BoostedHazards, CompetingHazards, HistoryNetwork
 from patent_spark.licensing.models.inputs import Inputs
 from patent_spark.licensing.models.networks import Linear, Network, Tower
+from patent_spark.licensing.term import Window
 from patent_spark.platform.files import check_format, write_json
 
-FORMAT_VERSION = 3  # 2 has no level, and 1 none of the kinds that look back
+FORMAT_VERSION = 4  # 3 has no curve for lapses
 NETWORKS: dict[str, Any] = {
     n.__name__: n for n in (Linear, Tower, CompetingHazards, BoostedHazards)
 }
 INFERENCE_ROWS = {"cpu": 2048, "cuda": 32_768}  # what stays in the cache; what fills a GPU
-Window = tuple[np.ndarray, np.ndarray]  # see `scoring_window`
 
 
 def network_outputs(networks: list[Network], inputs: Inputs) -> np.ndarray:
@@ -77,7 +77,7 @@ class FittedModel:
         origin: str,
         as_of: np.datetime64 | None = None,
     ) -> Inputs:
-        """Featurised patents; if this model looks back, with their history as of then."""
+        """Featurised patents; if this model uses it, with their history as of then."""
         if not (self.uses_history and history):
             return Inputs.from_arrow(patents, self.shape)
         day, age = days_and_ages(history, patents, origin, as_of)
@@ -87,17 +87,28 @@ class FittedModel:
     def predict(
         self, inputs: Inputs, window: Window | None = None, horizons: Iterable[str] = HORIZONS
     ) -> dict[str, np.ndarray]:
-        """`p_1y`, `p_3y` and `p_5y` from the origin, or within a `window` of ages and last days."""
+        """`p_1y`, `p_3y` and `p_5y` from the origin, or from the day of a `window`."""
         outputs = network_outputs(self.networks, inputs)
         if inputs.day is not None:
             outputs += self.level.on(inputs.day)[:, None]
         if window is not None:
-            age, last_day = window
-            passed = np.maximum(age, 0) * self.uses_history
-            return probabilities(self.curve, outputs, age - passed, last_day - passed, horizons)
+            return self._within(window, outputs, horizons)
         origin, no_end = np.full(len(inputs), -1), np.full(len(inputs), np.inf)
         chances = probabilities(self.curve, outputs, origin, no_end, horizons)
         return chances | self.curve.extras(outputs)
+
+    def _within(
+        self, window: Window, outputs: np.ndarray, horizons: Iterable[str]
+    ) -> dict[str, np.ndarray]:
+        passed = np.maximum(window.age, 0) * self.uses_history
+        lapses: Iterable[tuple[np.ndarray, np.ndarray]] = ()
+        if isinstance(self.curve, Anniversaries):
+            with np.errstate(divide="ignore"):  # a fee that is paid rules its lapse out
+                outputs = np.hstack([outputs, np.log(window.odds_factors)])
+        elif window.lapse_chances is not None:
+            lapses = zip(window.anniversaries.T - passed, window.lapse_chances.T, strict=True)
+        days = window.age - passed, window.last_day - passed
+        return probabilities(self.curve, outputs, *days, horizons, lapses)
 
     def to(self, device: torch.device) -> Self:
         for network in self.networks:

@@ -15,9 +15,10 @@ import torch
 
 from patent_spark.licensing.features.featuriser import OTHER_ASSIGNEE, Featuriser
 from patent_spark.licensing.history.layout import DEALS, FEATURES
-from patent_spark.licensing.models.fitted import FittedModel, Window
+from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.hazards import HistoryNetwork
 from patent_spark.licensing.models.inputs import Bags, Inputs
+from patent_spark.licensing.term import Window
 from patent_spark.records.arrays import map_distinct
 
 MOST_REASONS = 4

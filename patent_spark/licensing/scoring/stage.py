@@ -11,6 +11,7 @@ from patent_spark.licensing.features.stage import featurise, utility_patents, wi
 from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.labels.events import with_is_event
 from patent_spark.licensing.labels.summary import FeaturesProvenance
+from patent_spark.licensing.ownership.legal_status import ALIVE
 from patent_spark.licensing.predictor import bundle_description
 from patent_spark.licensing.scoring.in_spark import DESCRIBED, predict_from_date
 from patent_spark.licensing.scoring.provenance import ScoresProvenance
@@ -26,26 +27,43 @@ def write_scores(
     workspace: Workspace, settings: Settings, bundle: Path, provenance: ScoresProvenance
 ) -> None:
     """Score the patents that are in force, and have had no event, on the day `as_of`."""
-    as_of = provenance.as_of
-    events, patents = (
-        workspace.read(name, pin(workspace, name, settings)) for name in ("events", "patents")
+    as_of, label = provenance.as_of, scored_label(bundle, provenance)
+    events, patents, status = (
+        workspace.read(name, pin(workspace, name, settings))
+        for name in ("events", "patents", "legal_status")
     )
-    marked = with_is_event(events, patents, scored_label(bundle, provenance))
-    past = marked.where(F.col("is_event") & (F.col("recorded_on") <= as_of))
-    # Broadcast, so that the vectors stay where they are.
-    done = F.broadcast(past.select("patent_id").distinct())
-    waiting = features_for(workspace, settings, bundle).join(done, "patent_id", "left_anti")
-    history = current_history(workspace, settings)
+    features, history = (
+        features_for(workspace, settings, bundle),
+        current_history(workspace, settings),
+    )
     with step("Scoring live patents"):
-        scores = predict_from_date(waiting, bundle, history, as_of)
+        past = with_is_event(events, patents, label).where(
+            F.col("is_event") & (F.col("recorded_on") <= as_of)
+        )
+        live = status.where(F.col("status").isin(*ALIVE))
+        waiting = live.join(F.broadcast(past.select("patent_id")), "patent_id", "left_anti")
+        if label.own_patents_only:
+            waiting = waiting.join(patents.where("is_own"), "patent_id", "left_semi")
+        known = waiting.select(
+            F.col("patent_id").try_cast("long").alias("key"),
+            (F.col("status") == "in_force").alias("is_verified"),
+            *("expires_on", "fees_paid", "fees_known_on"),
+        )
+        ordered = known.dropna(subset="key").toArrow().sort_by("key").combine_chunks()
+        scores = predict_from_date(features, ordered, bundle, history, as_of)
         version = {"model_version": F.lit(provenance.model_version), "as_of": F.lit(as_of)}
         workspace.table("scores").overwrite(scores.withColumns(version), provenance)
 
 
 def scored_label(bundle: Path, provenance: ScoresProvenance) -> LabelSettings:
     """The event that the scores with this provenance are of."""
-    about, matching = bundle_description(bundle), provenance.settings["label.match_applications"]
-    return LabelSettings(event=about["event"], origin=about["origin"], match_applications=matching)
+    about, used = bundle_description(bundle), provenance.settings
+    return LabelSettings(
+        event=about["event"],
+        origin=about["origin"],
+        match_applications=used["label.match_applications"],
+        own_patents_only=used.get("label.own_patents_only", False),
+    )
 
 
 def features_for(

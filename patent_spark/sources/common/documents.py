@@ -14,11 +14,12 @@ from patent_spark.records.numbers import (
     patent_keys,
     publication_ids,
 )
+from patent_spark.records.schemas import PATENTS, PUBLICATIONS
 from patent_spark.sources.common.rows import Rows
 
 # Before this day, B1 and B2 meant re-examination certificates, and a grant was of kind A.
 NEW_KIND_CODES = date(2001, 1, 2)
-OF_GRANTS_ONLY = ("publication_id", "citation_count", "cited", "simulated", "government_interest")
+OF_GRANTS_ONLY = {"publication_id", *PATENTS.keys() - PUBLICATIONS.keys()}
 
 
 def emit_documents(

@@ -34,6 +34,7 @@ class Rank(IntEnum):
     FULL_TEXT = 60
     PATEX = 65
     PATENTSVIEW = 70
+    FEE_EVENTS = 72
     OWN_APPLICATIONS = 75
     # Only between copies of a record with the same update date. The dataset adds later grants.
     ASSIGNMENT_XML = 80
@@ -61,6 +62,7 @@ class TableSource:
     of_applications: bool = False
     among_applications: Converter | None = None  # takes the place of `convert` in such a file
     one_of: tuple[str, ...] = ()  # optional columns, at least one of which is needed
+    overrules: bool = False  # any source that explains more of the headers
     version: int = 1
 
     def columns(self, headers: Iterable[str]) -> dict[str, str]:
@@ -99,7 +101,19 @@ class XmlSource:
     version: int = 1
 
 
-Source = TableSource | XmlSource
+@dataclass(frozen=True)
+class FixedWidthSource:
+    """Lines with no header, known by the pattern `line`."""
+
+    name: str
+    convert: Converter
+    rank: Rank
+    line: str
+    fields: Mapping[str, tuple[int, int]]  # the first and the last column of each, counted from 1
+    version: int = 1
+
+
+Source = TableSource | XmlSource | FixedWidthSource
 
 
 def header_key(header: str) -> str:

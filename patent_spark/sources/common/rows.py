@@ -152,6 +152,12 @@ class Rows:
         self._note_blanks(name, values, f"impossible {meaning}")
         return values
 
+    def any_dates(self, name: str, meaning: str) -> pa.Array:
+        """As `dates`, for a day that may lie in the future."""
+        values = self._parsed_dates(name)
+        self._note_blanks(name, values, f"impossible {meaning}")
+        return values
+
     def required_dates(
         self,
         name: str,
@@ -240,8 +246,11 @@ class Rows:
         return hit
 
     def _plausible_dates(self, name: str, earliest: date) -> pa.Array:
+        return plausible(self._parsed_dates(name), earliest)
+
+    def _parsed_dates(self, name: str) -> pa.Array:
         try:
-            return plausible(parse_dates(self.text(name), self._date_order), earliest)
+            return parse_dates(self.text(name), self._date_order)
         except UserError as error:
             raise UserError(f"in column {self._headers[name]}, {error}") from None
 

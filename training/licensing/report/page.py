@@ -57,7 +57,7 @@ def render_report(workspace: Workspace, study: Study, metrics: Mapping[str, Any]
             horizon=findings.headline_horizon(metrics) or "3y",
             percents=PERCENTS,
             funnel=funnel_rows(study.provenance.labels),
-            splits=split_rows(study.provenance.labels),
+            splits=split_rows(study.provenance),
             quartiles=np.quantile(days[event], [0.25, 0.5, 0.75]) / YEAR_DAYS,
             licence_kinds=_licence_kinds(workspace),
             settings=study.provenance.settings,

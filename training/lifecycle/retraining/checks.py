@@ -1,5 +1,6 @@
 """Signs that the data is broken, looked for before any training."""
 
+import math
 from collections.abc import Iterator, Mapping
 from datetime import date, timedelta
 
@@ -31,7 +32,7 @@ def data_problems(
     )
     return [
         *_lost_rows(workspace, accepted.rows, settings.retrain),
-        *_stopped_sources(patents, data_end, since, settings.retrain),
+        *_stopped_sources(patents, data_end, since, accepted, settings.retrain),
         *_collapsed_events(
             with_is_event(events, patents, settings.label), settings, data_end, since
         ),
@@ -48,11 +49,14 @@ def _lost_rows(
 
 
 def _stopped_sources(
-    patents: DataFrame, data_end: date, since: date, limits: RetrainSettings
+    patents: DataFrame, data_end: date, since: date, accepted: Processed, limits: RetrainSettings
 ) -> Iterator[str]:
     granted = F.col("grant_date")
     last_grant = patents.agg(F.max(granted)).collect()[0][0]
-    if abs((last_grant - data_end).days) > limits.max_source_lag_days:
+    # The USPTO's files end months apart. That is a fault only if they used to keep in step.
+    last = accepted.last_grant or accepted.data_end
+    lag_before = abs((last - accepted.data_end).days) if last and accepted.data_end else math.inf
+    if lag_before <= limits.max_source_lag_days < abs((last_grant - data_end).days):
         stopped = "patents" if last_grant < data_end else "conveyances"
         yield f"The {stopped} have stopped: grants run to {last_grant}, records to {data_end}."
     is_compared = (F.col("patent_type") == "utility") & (granted > since - REFERENCE_YEARS * YEAR)

@@ -11,11 +11,12 @@ from pyspark.sql import functions as F
 from patent_spark.licensing.findings import SIGNIFICANCE, headline_horizon
 from patent_spark.licensing.history.stage import current_history
 from patent_spark.licensing.horizons import PROBABILITY_COLUMNS
-from patent_spark.licensing.scoring.in_spark import predict_from_origin
+from patent_spark.licensing.scoring.in_spark import predict_test
 from patent_spark.licensing.scoring.stage import features_for
 from patent_spark.licensing.study import Study
 from patent_spark.platform.console import step
 from patent_spark.platform.workspace import Workspace
+from patent_spark.records.dates import FIRST_PATENT
 from patent_spark.settings import Settings
 from patent_spark.settings.sections import RetrainSettings
 from training.licensing.cohort import Cohort, read_cohort, read_predictions, studied_features
@@ -43,6 +44,8 @@ def judge(workspace: Workspace, settings: Settings, study: Study, champion: Any)
             date.fromisoformat(champion.tags["test_from"]),
             study.provenance.labels.timeline.test_from,
         )
+        if study.provenance.tested_on:  # a hash keeps the same patents out of every training
+            start = FIRST_PATENT
         unseen = cohort.grant_date >= np.datetime64(start)
         if not unseen.any():
             return Verdict(
@@ -112,7 +115,9 @@ def _champion_predictions(
     with step("Predicting the same patents with the champion"):
         inputs = features_for(workspace, settings, bundle, start)
         history, origin = current_history(workspace, settings), champion.tags["origin"]
-        predictions = predict_from_origin(inputs, {"champion": bundle / "model"}, history, origin)
+        predictions = predict_test(
+            inputs, {"champion": bundle / "model"}, history, origin, study.provenance.tested_on
+        )
         rows = predictions.join(wanted.select("patent_id"), "patent_id", "left_semi").toArrow()
     ordered = rows.sort_by("patent_id")
     return np.stack([ordered[column].to_numpy() for column in PROBABILITY_COLUMNS])

@@ -9,7 +9,7 @@ from pydantic import Field
 from patent_spark.licensing.scoring.provenance import ScoresProvenance, scores_are_served
 from patent_spark.licensing.study import model_name
 from patent_spark.platform.files import read_json, write_json
-from patent_spark.platform.provenance import Provenance
+from patent_spark.platform.provenance import OPTIONAL_TABLES, Provenance
 from patent_spark.platform.stages import RETRAINING
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
@@ -26,6 +26,7 @@ class Processed(Provenance):
     # The last data that was accepted, which is the standard for checking the next.
     rows: dict[str, int] = Field({})
     data_end: date | None = None
+    last_grant: date | None = None
 
     @classmethod
     def load(cls, workspace: Workspace, settings: Settings) -> Self:
@@ -51,27 +52,30 @@ class Processed(Provenance):
 
 def mark_processed(workspace: Workspace, settings: Settings, champion: Any, data_end: date) -> None:
     """From now on `retrain` leaves this champion alone until the data or the settings change."""
-    _save(workspace, settings, champion, _rows(workspace), data_end)
+    last_grant = workspace.table("patents").query("SELECT max(grant_date) FROM t")[0][0].as_py()
+    _save(
+        workspace,
+        settings,
+        champion,
+        Processed(rows=_rows(workspace), data_end=data_end, last_grant=last_grant),
+    )
 
 
 def skip_until_new_data(workspace: Workspace, settings: Settings, champion: Any) -> None:
     """As `mark_processed`, but the present data does not become the standard for the checks."""
-    before = Processed.load(workspace, settings)
-    _save(workspace, settings, champion, before.rows, before.data_end)
+    _save(workspace, settings, champion, Processed.load(workspace, settings))
 
 
 def _save(
     workspace: Workspace,
     settings: Settings,
     champion: Any,
-    rows: dict[str, int],
-    data_end: date | None,
+    accepted: Processed,
 ) -> None:
     now = Processed(
         **dict(_provenance(workspace, settings)),
         champion_version=int(champion.version),
-        rows=rows,
-        data_end=data_end,
+        **accepted.model_dump(include={"rows", "data_end", "last_grant"}),
     )
     if now != Processed.load(workspace, settings):
         write_json(_path(workspace, settings), {"format_version": FORMAT_VERSION, **now.as_json()})
@@ -82,7 +86,8 @@ def _rows(workspace: Workspace) -> dict[str, int]:
 
 
 def _provenance(workspace: Workspace, settings: Settings) -> Provenance:
-    return RETRAINING.provenance(settings, {n: workspace.table(n).current() for n in TABLES})
+    commits = {name: workspace.table(name).last_commit() for name in (*TABLES, *OPTIONAL_TABLES)}
+    return RETRAINING.provenance(settings, {name: c for name, c in commits.items() if c})
 
 
 def _path(workspace: Workspace, settings: Settings) -> Path:

@@ -1,0 +1,1 @@
+"""Whose each patent is, and whether it is alive: the tables `events`, `parties`, `legal_status`."""
