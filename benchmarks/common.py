@@ -23,7 +23,7 @@ from patent_spark.platform.console import say
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import load_settings
-from patent_spark.simulation.world import lists
+from patent_spark.simulation.columns import lists
 from training.distributed.process_group import ProcessGroup
 from training.licensing.context import TrainingContext
 from training.licensing.data import Split

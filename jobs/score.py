@@ -24,8 +24,8 @@ def run(job: Job) -> None:
     counted = workspace.table("scores").query("SELECT count(*) FROM t WHERE status = 'unverified'")
     if unverified := counted[0][0].as_py():
         say(
-            f"  {unverified:,} of them are unverified: a fee fell due, and no source says whether it "
-            "was paid. Ingest the USPTO's latest MaintFeeEvents.zip."
+            f"  {unverified:,} of them are unverified: a fee fell due, and no source says whether "
+            "it was paid. Ingest the USPTO's latest MaintFeeEvents.zip."
         )
 
 

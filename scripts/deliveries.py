@@ -29,6 +29,9 @@ def write_delivery(
             table[table[key].isin(dated[key][wanted])].to_csv(
                 folder / name, sep=_separator(name), index=False
             )
+    for path in corpus.glob("MaintFeeEvents*"):  # each release has all events so far
+        lines = path.read_text().splitlines(keepends=True)
+        (folder / path.name).write_text("".join(x for x in lines if int(x[43:47]) < years.stop))
     return folder
 
 

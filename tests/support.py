@@ -17,13 +17,13 @@ from patent_spark.ingestion.merging import ARROW_TYPES
 from patent_spark.licensing.features.featuriser import InputShape
 from patent_spark.licensing.history.building import write_history
 from patent_spark.licensing.history.stage import SOURCES
-from patent_spark.licensing.labels.stage import write_events
 from patent_spark.licensing.labels.survival import label_patents
+from patent_spark.licensing.ownership.stage import write_events, write_legal_status, write_parties
 from patent_spark.platform.arrays import pack_vectors
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.tables import Table
 from patent_spark.platform.workspace import Workspace
-from patent_spark.records.schemas import CONVEYANCES, PATENTS
+from patent_spark.records.schemas import CONVEYANCES, FEE_EVENTS, OWN_GROUPS, PATENTS
 from patent_spark.settings import load_settings
 from training.distributed.process_group import ProcessGroup
 from training.licensing.context import TrainingContext
@@ -88,27 +88,40 @@ def record_row(
     }
 
 
-def write_records(workspace, patents, conveyances):
-    """The tables `patents`, `conveyances` and `events`, from rows written inline."""
+def fee_row(number, code, entered, size="large"):
+    event = {"code": code, "entered_on": day(entered), "entity_size": size}
+    return {"patent_id": str(number), **event}
+
+
+def write_records(workspace, patents, conveyances, fee_events=(), own_groups=()):
+    """The tables that `ingest` writes, and `events`, from rows written inline."""
     for name, layout, rows in (
         ("patents", PATENTS, patents),
         ("conveyances", CONVEYANCES, conveyances),
+        ("fee_events", FEE_EVENTS, fee_events),
+        ("own_groups", OWN_GROUPS, own_groups),
     ):
-        table = pa.Table.from_pylist(
-            rows, pa.schema({column: ARROW_TYPES[kind] for column, kind in layout.items()})
-        )
-        write_deltalake(workspace.table(name).path, table, mode="overwrite")
+        if rows != ():
+            schema = pa.schema({column: ARROW_TYPES[kind] for column, kind in layout.items()})
+            write_deltalake(workspace.table(name).path, pa.Table.from_pylist(rows, schema))
     write_events(workspace, load_settings())
 
 
 def labelled(workspace, timeline, overrides):
     """Every patent's label, those that are left out included."""
-    patents, events = (workspace.table(name).read(workspace.spark) for name in SOURCES[:2])
-    return label_patents(patents, events, timeline, load_settings(None, overrides)).collect()
+    write_legal_status(workspace, load_settings(None, [f"label.data_end={timeline.data_end}"]))
+    names = ("patents", "events", "legal_status")
+    tables = [workspace.table(name).read(workspace.spark) for name in names]
+    return label_patents(*tables, timeline, load_settings(None, overrides)).collect()
+
+
+def rows_by(workspace, name, key="patent_id"):
+    return {row[key]: row for row in workspace.table(name).query("SELECT * FROM t").to_pylist()}
 
 
 def history_of(workspace, until):
     """The folder of the history of what `write_records` wrote."""
+    write_parties(workspace, load_settings())
     tables = (workspace.table(name).read(workspace.spark) for name in SOURCES)
     with scratch_space(workspace) as scratch:
         write_history(workspace.root / "history", scratch, *tables, until)

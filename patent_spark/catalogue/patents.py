@@ -1,6 +1,5 @@
 """What the catalogue derives for each patent: the parties that own it, and those that cite it."""
 
-
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame

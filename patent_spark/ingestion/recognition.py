@@ -252,8 +252,8 @@ def _unrecognised(candidates: list[list[str]]) -> UnrecognisedError:
     return UnrecognisedError(
         f"this is no file that ingest knows.{hint} Expected a table from PatentsView, the "
         "Patent Assignment Dataset, BigQuery, Lens, Google Patents, HUPD, PatEx or J-PlatPat; "
-        "USPTO or JPO XML; the maintenance fee events; a table of patents with the columns `patent number` and `grant date`; "
-        "one of licences with `patent number` and `license date`; or one of applications with "
-        "`application id`, `filing date`, `outcome` and some text. Correct its header, or leave "
-        "the file out."
+        "USPTO or JPO XML; the maintenance fee events; a table of patents with the columns "
+        "`patent number` and `grant date`; one of licences with `patent number` and `license "
+        "date`; one of parties with `name` and `group`; or one of applications with `application "
+        "id`, `filing date`, `outcome` and some text. Correct its header, or leave the file out."
     )

@@ -21,9 +21,7 @@ class LapseRates:
     """What the workspace's fee events show of recent years."""
 
     at_anniversary: Sequence[float]  # the share that lapse, among the patents that reach each
-    still_unpaid: Sequence[
-        float
-    ]  # among those who pay, the share yet to do so 0, 1, ... months ahead
+    still_unpaid: Sequence[float]  # of those who pay, the share yet to, 0, 1, ... months ahead
 
     def odds_factors(self, paid: np.ndarray, days_left: np.ndarray) -> np.ndarray:
         """(patents, 3): by how much the payments so far multiply the odds of each lapse.

@@ -75,8 +75,8 @@ def conclusion(metrics: Mapping[str, Any]) -> list[str]:
     sentences = [
         f"Reviewing the tenth of the test patents that {title(best)} ranks highest finds "
         f"{percent(figures[key])} of those with a recorded {event} within {YEARS[horizon]} of "
-        f"{metrics.get('tested_on') or metrics['origin']} (95% interval {span(figures, f'{key}_owner')}). "
-        "Picking at random finds 10%.",
+        f"{metrics.get('tested_on') or metrics['origin']} "
+        f"(95% interval {span(figures, f'{key}_owner')}). Picking at random finds 10%.",
         chosen,
         *_comparisons(metrics),
         f"It predicts the event within {YEARS[horizon]} for "

@@ -30,6 +30,9 @@ INCIDENTAL = "|".join(
         rf"\b({LEGAL_FORMS}|SA|KABUSHIKI|K\.K|AKTIENGESELLSCHAFT|AND)\b",
     ]
 )
+# "AB Volvo" begins with its legal form, but "SAS Institute Inc." does not, since it ends with one.
+# Joining the two groups keeps such a word in the name.
+FALSE_FORM = r"^(SAS|SA|AB|AG|LP|NV|BV|CO) (.*\b(?:INC|CORP|CORPORATION|COMPANY|LLC|LTD)\b)"
 LENDER = (
     r"(?i)\bBAN(K|C|QUE|CO|CORP)\b|\w{4}BANK\b|\bN\.A\b|NATIONAL ASSOCIATION|\bAS .*(AGENT|LENDER)"
     r"|TRUST COMPANY|CREDIT SUISSE|SECURED PARTY"
@@ -47,6 +50,7 @@ def party_keys(names: pa.Array) -> np.ndarray:
     """One number for the spellings of a name, whatever its legal form; `NO_PARTY` for none."""
     encoded = pc.dictionary_encode(pc.fill_null(names, ""))
     upper = pc.utf8_upper(pc.utf8_normalize(encoded.dictionary, "NFKD"))
+    upper = pc.replace_substring_regex(upper, FALSE_FORM, r"\1\2")
     # Compiling Unicode's classes takes milliseconds, which a search for one name would wait for.
     others = "[^A-Z0-9]+" if pc.all(pc.string_is_ascii(upper)).as_py() else r"[^\pL\pN]+"
     full, bare = (

@@ -12,7 +12,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from patent_spark.records.common_words import ACADEMIC, COMMON, PLACES
-from patent_spark.records.parties import INCIDENTAL, party_keys, party_type
+from patent_spark.records.parties import FALSE_FORM, INCIDENTAL, party_keys, party_type
 
 RECEIVER = re.compile(
     r"(?i)\bRECEIVER\b|LIQUIDAT(OR|ING|ION)|BANKRUPT|INSOLVEN|CHAPTER (7|11)|\(ABC\)"
@@ -36,7 +36,7 @@ class Party:
     @cached_property
     def words(self) -> list[str]:
         """Without its legal form and single letters."""
-        plain = unicodedata.normalize("NFKD", self.name.upper())
+        plain = re.sub(FALSE_FORM, r"\1\2", unicodedata.normalize("NFKD", self.name.upper()))
         plain = re.sub(r"[.'\u2019\u0300-\u036f]", "", re.sub(INCIDENTAL, " ", plain))
         return re.findall(r"[^\W_]{2,}", plain)
 

@@ -386,6 +386,9 @@ class SimulateSettings(Section):
     license_rate: Annotated[float, Field(gt=0, le=0.3)] = Field(
         default=0.04, description="The share with a commercial licence by the data's end"
     )
+    sale_rate: Annotated[float, Field(ge=0, le=0.5)] = Field(
+        default=0.25, description="The chance that an average patent finds a buyer, if it is kept"
+    )
     drift: Annotated[float, Field(ge=0, le=3)] = Field(
         default=0.0,
         description="The standard deviation of each owner's wandering log appetite for licensing",
@@ -434,7 +437,7 @@ class Settings(Section):
     simulate: SimulateSettings = SimulateSettings()
 
     def for_event(self, event: str) -> Self:
-        """The same settings, with this event alone as `label.event`, and the models that suit it."""
+        """The same settings, with this event alone as `label.event`, and models that suit it."""
         is_lapse, label = event == "lapse", {"event": event}
         changed: dict[str, Section] = {}
         if is_lapse and self.label.origin != "grant":

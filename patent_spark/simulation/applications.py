@@ -14,7 +14,9 @@ import pyarrow.parquet as pq
 from scipy.special import expit
 
 from patent_spark.settings.sections import SimulateSettings
-from patent_spark.simulation.world import DATA_END, EPOCH, YEAR, World, lists, text
+from patent_spark.simulation.columns import lists, text
+from patent_spark.simulation.language import invented_names, people
+from patent_spark.simulation.world import DATA_END, EPOCH, YEAR, World
 
 TRAITS = ("structural", "tfidf", "syntactic", "word_age")
 EFFECT = 0.9  # in log odds, for one deviation of a trait
@@ -28,7 +30,7 @@ TELLING, ESTABLISHED, COINED = 20, 30_000, 29_000
 # Of one application: distinct nouns; the usual number of claims; nouns in a claim, in the abstract
 # and in the description. The realistic ones give 5,500 characters of claims and 63,000 of
 # description, the medians of real US applications.
-LENGTHS = {"short": (30, 5, 3, 10, 20), "realistic": (700, 18, 13, 36, 3_500)}
+LENGTHS = {"short": (30, 5, 3, 10, 20), "realistic": (700, 18, 10, 36, 2_700)}
 LINKS = (" with a ", " near the ", " that holds a ", " coupled to the ", " inside a ", " and a ")
 VERBS = (" moves the ", " can drive the ", " supports a ", " receives the ", " is fixed to a ")
 STOP, GO_ON = ". The ", ", while the "
@@ -54,6 +56,8 @@ class _Office:
         self._rng = np.random.default_rng([settings.seed, 2])
         self._firm_effect = self._rng.normal(0, 0.3, FIRMS)
         self._examiner_effect = self._rng.normal(0, 0.4, EXAMINERS)
+        self._words = pa.array(self._world.author.nouns)
+        self._examiners = pc.utf8_title(people(EXAMINERS, self._rng))
 
     def applications(self, position: np.ndarray) -> pa.Table:
         rng, world, settings, count = self._rng, self._world, self._settings, len(position)
@@ -76,6 +80,8 @@ class _Office:
         nouns = self._nouns(progress, traits)
         _, _, _, in_abstract, in_description = LENGTHS[settings.application_length]
         described = (in_description * rng.lognormal(0, 0.5, count)).astype(int) // 2 * 2 + 2
+        subject, part = (self._words.take(nouns[:, place]) for place in (0, 1))
+        partners = (invented_names(firm + first) for first in (300, 400))
         return pa.table(
             {
                 "application_id": text(20_000_000 + position),
@@ -84,14 +90,14 @@ class _Office:
                     [old, pending, granted], ["unknown", "pending", "granted"], "rejected"
                 ),
                 "decision_date": pa.array(decided, pa.date32(), mask=pending | old),
-                "title": text(world.name(nouns[:, 0]), " with a ", world.words.take(nouns[:, 1])),
+                "title": text(pc.utf8_capitalize(subject), " with ", part),
                 "abstract": self._prose(nouns, np.full(count, in_abstract), traits["syntactic"]),
                 "claims": self._claims(nouns, traits["structural"]),
                 "description": self._prose(nouns, described, np.zeros(count)),
                 "ipc": text(world.classes.take(field), "B", rng.integers(1, 6, count), "/00"),
-                "applicant": world.owner_names(owner, filed),
-                "examiner": text(world.name(examiner + 100), " ", world.name(examiner + 200)),
-                "firm": text(world.name(firm + 300), " & ", world.name(firm + 400), " LLP"),
+                "applicant": world.owners.printed(owner, filed),
+                "examiner": self._examiners.take(examiner),
+                "firm": text(next(partners), " & ", next(partners), " LLP"),
                 "inventor_count": 1 + rng.poisson(1.5, count),
                 "drawing_sheets": rng.poisson(6, count),
                 "simulated": np.ones(count, bool),
@@ -124,7 +130,7 @@ class _Office:
         counts = (usual * np.exp(0.5 * breadth)).round().astype(int).clip(1, 200)
         rows = np.repeat(np.arange(len(nouns)), counts)
         number = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows] + 1
-        subject, parent = self._world.words.take(nouns[rows, 0]), rng.integers(1, number.clip(2))
+        subject, parent = self._words.take(nouns[rows, 0]), rng.integers(1, number.clip(2))
         opening = pc.if_else(
             (number == 1) | (rng.random(len(rows)) < 0.1),
             text("A ", subject, " comprising a "),
@@ -140,6 +146,6 @@ class _Office:
         """Passages of nouns from `rows`, each but a passage's first after its connector."""
         before[np.cumsum(lengths) - lengths] = 0
         drawn = nouns[rows, self._rng.integers(0, nouns.shape[1], len(rows), np.int16)]
-        pieces = pa.concat_arrays([CONNECTORS, self._world.words])
+        pieces = pa.concat_arrays([CONNECTORS, self._words])
         places = np.column_stack([before, len(CONNECTORS) + drawn]).ravel()
         return pc.binary_join(lists(pieces.take(places), 2 * lengths), "")

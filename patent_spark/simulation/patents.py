@@ -6,18 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from patent_spark.simulation.world import (
-    CLASS_COUNT,
-    DATA_END,
-    FIRST_GRANT,
-    THEME_COUNT,
-    VOCABULARY,
-    YEAR,
-    YEAR_STARTS,
-    World,
-    lists,
-    text,
-)
+from patent_spark.simulation.columns import dates, lists, text
+from patent_spark.simulation.language import CLASS_COUNT, THEME_COUNT
+from patent_spark.simulation.lives import Lives, draw_lives
+from patent_spark.simulation.world import DATA_END, FIRST_GRANT, YEAR, YEAR_STARTS, World
 
 FIRST_NUMBER = 6_700_000
 
@@ -36,10 +28,12 @@ class Patents:
     buyer: np.ndarray
     sold_on: np.ndarray  # infinite if it is never sold
     relative_hazard: np.ndarray  # (patents, years), under whoever owns it as the year begins
+    is_small_entity: np.ndarray
+    lives: Lives
 
 
 def draw_patents(
-    world: World, position: np.ndarray, total: int, rng: np.random.Generator
+    world: World, position: np.ndarray, total: int, sale_rate: float, rng: np.random.Generator
 ) -> Patents:
     """The patents at `position` among `total`, which are in order of grant."""
     count = len(position)
@@ -59,31 +53,41 @@ def draw_patents(
     )
     appeal = np.exp((merit + np.where(owner >= 0, world.owner_effect[owner], 0)) / 2)
     buyer = world.draw_buyers(field, theme, rng)
-    sold = (rng.random(count) < 0.25 * appeal) & (buyer != owner)
-    sold_on = np.where(sold, granted + 1 + rng.exponential(4 * YEAR, count).astype(int), np.inf)
+    lives = draw_lives(
+        filed, granted, np.where(owner >= 0, world.neglect[owner], 1) - merit / 3, rng
+    )
+    offered_on = granted + 1 + rng.exponential(4 * YEAR, count).astype(int)
+    sold = (rng.random(count) < sale_rate * appeal) & (buyer != owner)
+    sold_on = np.where(sold & (offered_on < lives.ends_on), offered_on, np.inf)
     appetite = np.where(
         sold_on[:, None] < YEAR_STARTS[:-1],
         world.appetite[buyer],
         world.appetite[owner] * (owner >= 0)[:, None],
     )
     citations = np.exp(2.7 + 0.8 * citing).astype(int)
+    titles, abstracts = world.author.write(field, theme, rng)
     table = pa.table(
         {
             "patent_id": text(FIRST_NUMBER + position),
             "application_id": text(10_000_000 + position),
             "publication_id": text(20_030_000_001 + position + position // 400_000 * 9_600_000),
-            "filing_date": pa.array(filed.astype(np.int32), pa.date32()),
-            "grant_date": pa.array(granted.astype(np.int32), pa.date32()),
-            "title": _prose(world, field, theme, np.full(count, 6), rng),
-            "abstract": _abstracts(world, field, theme, rng),
+            "filing_date": dates(filed),
+            "grant_date": dates(granted),
+            "title": titles,
+            "abstract": pc.if_else(rng.random(count) < 0.005, None, abstracts),
             "claim_count": np.maximum(1, np.exp(2.7 + 0.5 * breadth)).astype(np.int32),
             "cpc": _cpc_codes(world, field, rng),
-            "assignees": lists(world.owner_names(owner, granted).drop_null(), owner >= 0),
+            "assignees": lists(world.owners.printed(owner, granted).drop_null(), owner >= 0),
             "citations": lists(text(_cited(position.repeat(citations), rng)), citations),
+            "parent_filed": lives.parent_filed,
+            "extension_days": lives.extension_days,
         }
     )
     hazard = np.exp(merit[:, None] + appetite)
-    return Patents(table, owner, filed, granted, field, theme, appeal, buyer, sold_on, hazard)
+    is_small = (owner < 0) | world.is_small_entity[owner]
+    return Patents(
+        table, owner, filed, granted, field, theme, appeal, buyer, sold_on, hazard, is_small, lives
+    )
 
 
 def _cited(citing: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -109,23 +113,3 @@ def _cpc_codes(world: World, field: np.ndarray, rng: np.random.Generator) -> pa.
     subclass = pa.array(list("BCDFK")).take(rng.integers(0, 5, len(place)))
     group = rng.integers(10, 99, len(place))
     return lists(text(world.classes.take(classes), subclass, place + 1, "/", group), lengths)
-
-
-def _abstracts(
-    world: World, field: np.ndarray, theme: np.ndarray, rng: np.random.Generator
-) -> pa.Array:
-    prose = _prose(world, field, theme, rng.integers(60, 161, len(field)), rng)
-    return pc.if_else(rng.random(len(field)) < 0.005, None, text(prose, "."))
-
-
-def _prose(
-    world: World, field: np.ndarray, theme: np.ndarray, words: np.ndarray, rng: np.random.Generator
-) -> pa.Array:
-    """Mostly common words by Zipf's law, with some of the class and a few of the theme."""
-    source, rank = rng.random((2, words.sum()), dtype=np.float32)
-    of_theme, of_field = source < 0.12, source > 0.7
-    choices = np.where(of_theme | of_field, np.float32(300), np.float32(VOCABULARY))
-    start = of_theme * (3_000 + 300 * theme).repeat(words)
-    start += of_field * (12_000 + 300 * field).repeat(words)
-    chosen = world.words.take(start + (choices**rank).astype(np.int32) - 1)
-    return pc.utf8_capitalize(pc.binary_join(lists(chosen, words), " "))

@@ -1,20 +1,14 @@
 """Writes simulated data as PatentsView's grant tables and the Patent Assignment Dataset."""
 
-from pathlib import Path
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv as csv
+
+from patent_spark.simulation.table_files import TableFiles
 
 
-class Writer:
+class Writer(TableFiles):
     """Appends each chunk to the ten files."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._files: dict[str, csv.CSVWriter] = {}
 
     def write_patents(self, patents: pa.Table) -> None:
         ids = patents["patent_id"]
@@ -116,25 +110,6 @@ class Writer:
             grant_doc_num=numbers.field("patent_id"),
             **_blank("grant_date grant_country"),
         )
-
-    def close(self) -> None:
-        for file in self._files.values():
-            file.close()
-
-    def _append(self, name: str, **columns: Any) -> None:
-        count = len(next(iter(columns.values())))
-        table = pa.table(
-            {
-                key: pa.repeat(value, count) if isinstance(value, str | int | None) else value
-                for key, value in columns.items()
-            }
-        )
-        if name not in self._files:
-            path = self._folder / name
-            path.parent.mkdir(exist_ok=True)
-            options = csv.WriteOptions(delimiter="\t" if path.suffix == ".tsv" else ",")
-            self._files[name] = csv.CSVWriter(path, table.schema, write_options=options)
-        self._files[name].write(table)
 
 
 def _unnest(column: pa.ChunkedArray) -> tuple[np.ndarray, np.ndarray, pa.Array]:

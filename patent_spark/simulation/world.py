@@ -1,11 +1,12 @@
 """What all simulated patents share: owners, classes, words and the true hazard."""
 
 from datetime import date
-from itertools import product
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+
+from patent_spark.simulation.language import CLASS_COUNT, THEME_COUNT, Author
+from patent_spark.simulation.owners import Owners
 
 EPOCH = date(1970, 1, 1)
 FIRST_GRANT = (date(2004, 1, 6) - EPOCH).days  # a Tuesday, as grant days are
@@ -13,9 +14,6 @@ DATA_END = (date(2022, 12, 30) - EPOCH).days
 YEAR = 365
 
 OWNERS_PER_PATENT = 207_499 / 3_830_000
-CLASS_COUNT = 129
-THEME_COUNT = 24
-VOCABULARY = 60_000
 DECAY_DAYS = 6 * YEAR  # the licensing hazard falls by a factor e in this time
 DEAL_RATE = 0.25 / YEAR  # portfolio deals of one owner
 DEAL_SHARE = 0.4  # of the hazard; the rest is single-patent licences
@@ -33,17 +31,6 @@ def baseline_hazard(age_days: np.ndarray) -> np.ndarray:
 def cumulative_baseline(age_days: np.ndarray | float) -> np.ndarray:
     """The integral of `baseline_hazard` from grant."""
     return DECAY_DAYS * -np.expm1(-np.asarray(age_days) / DECAY_DAYS)
-
-
-def text(*parts: np.ndarray | pa.Array | str) -> pa.Array:
-    """Row by row, the parts written one after another."""
-    columns = [p if isinstance(p, str) else pa.array(p).cast(pa.string()) for p in parts]
-    return pc.binary_join_element_wise(*columns, "")
-
-
-def lists(values: pa.Array, lengths: np.ndarray) -> pa.Array:
-    """`values` cut into consecutive lists."""
-    return pa.ListArray.from_arrays(np.r_[0, np.cumsum(lengths)].astype(np.int32), values)
 
 
 def yearly_exposure(granted: np.ndarray, until_age: np.ndarray | float) -> np.ndarray:
@@ -70,12 +57,10 @@ class World:
 
     def __init__(self, patents: int, seed: int, drift: float) -> None:
         rng = np.random.default_rng([seed, 0])
-        syllables = [c + v for c in "bdfgklmnprstvz" for v in "aeiou"]
-        words = pa.array(["".join(parts) for parts in product(syllables, repeat=3)])
-        self.words = words.take(rng.permutation(len(words))[:VOCABULARY])
+        self.author = Author(rng)
         self.classes = pa.array([f"{'ABCDEFGH'[i % 8]}{i // 8 + 1:02}" for i in range(CLASS_COUNT)])
         self.class_effect = rng.normal(0, 0.4, CLASS_COUNT)
-        # A theme shows only in the abstract's words: no other column tells it.
+        # A theme shows only in the words: no other column tells it.
         self.theme_effect = rng.permutation(np.linspace(-1.2, 1.2, THEME_COUNT))
 
         owners = max(20, round(patents * OWNERS_PER_PATENT))
@@ -88,22 +73,12 @@ class World:
         late = (rng.random(owners) < 0.4) & (np.arange(owners) > owners // 20)
         self.founded = np.where(late, rng.integers(FIRST_GRANT, DATA_END, owners), 0)
         self.deal_days = FIRST_GRANT + np.cumsum(rng.exponential(1 / DEAL_RATE, (owners, 20)), 1)
-        index = np.arange(owners)
-        stems = text(self.name(index), " ", self.name(index // VOCABULARY + 7))
-        first_names = pc.if_else(
-            self.is_university, text("University of ", stems), text(stems, " Inc.")
-        )
-        self._names = pa.concat_arrays([first_names, text(stems, " Group LLC")])
-        renamed = (rng.random(owners) < 0.3) & (index > owners // 20) & ~self.is_university
-        self.renamed_on = np.where(renamed, rng.integers(FIRST_GRANT, DATA_END, owners), 10**6)
+        self.owners = Owners(self.is_university, self.home_class, (FIRST_GRANT, DATA_END), rng)
+        self.is_small_entity = self.is_university | (np.arange(owners) > owners // 4)
+        self.neglect = rng.normal(0, 0.7, owners) + 0.3 * self.is_small_entity  # of fees
         # Each class has its buyers, and so has each of its niches, which only the text shows.
         self._buyers = rng.integers(0, owners, (CLASS_COUNT, NICHES + 1, BUYERS_PER_POOL))
         self.appetite = self.owner_effect[:, None] + drift * _wandering(owners, rng)
-
-    def owner_names(self, owner: np.ndarray, day: np.ndarray) -> pa.Array:
-        """What each owner is called on that day; null for -1."""
-        index = owner + len(self.renamed_on) * (day > self.renamed_on[owner])
-        return self._names.take(pa.array(index, mask=owner < 0))
 
     def draw_buyers(
         self, field: np.ndarray, theme: np.ndarray, rng: np.random.Generator
@@ -112,7 +87,3 @@ class World:
         pool = np.where(rng.random(len(field)) < 0.5, theme % NICHES, NICHES)
         place = (BUYERS_PER_POOL + 1) ** rng.random(len(field)) - 1
         return np.asarray(self._buyers[field, pool, place.astype(int)])
-
-    def name(self, index: np.ndarray) -> pa.Array:
-        """A capitalised word for each index."""
-        return pc.utf8_capitalize(self.words.take(index % VOCABULARY))

@@ -41,8 +41,8 @@ DOCKET = (
     "|invention_id|disclosure_number|our_reference|our_ref"
 )
 COLUMNS = (
-    f"{GRANT_DATE} {CONTENT} {APPLICATION} {DOCKET} {status.COLUMNS} inventors|inventor publication_id date "
-    "independent_claim_count|independent_claims "
+    f"{GRANT_DATE} {CONTENT} {APPLICATION} {DOCKET} {status.COLUMNS} "
+    "inventors|inventor publication_id date independent_claim_count|independent_claims "
     "licensee|licensee_name|licensees|licensed_to "
     "filing_date|application_date|date_filed|filed|filed_on|file_date"
 )

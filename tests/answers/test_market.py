@@ -20,9 +20,11 @@ from patent_spark.catalogue.writer import Part, replace_parts
 from patent_spark.licensing.features.featuriser import Featuriser, Scaler
 from patent_spark.licensing.history.stage import SOURCES
 from patent_spark.licensing.labels.events import with_is_event
+from patent_spark.licensing.ownership.stage import write_legal_status
 from patent_spark.platform.arrays import pack_vectors
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
+from patent_spark.settings import load_settings
 from patent_spark.settings.sections import LabelSettings
 from tests.support import day, history_of, patent_row, record_row, write_records
 
@@ -83,9 +85,12 @@ def answers(spark, tmp_path_factory):
     }
     for name, columns in tables.items():
         write_deltalake(workspace.table(name).path, pa.table(columns))
+    write_legal_status(workspace, load_settings(None, [f"label.data_end={ABOUT['as_of']}"]))
     history, plain = history_of(workspace, day(ABOUT["as_of"])), Scaler([0, 0], [0, 0], [1, 1])
     featuriser = Featuriser(True, plain, plain, [], None, None)
-    commits = {name: workspace.table(name).current() for name in (*SOURCES, *tables)}
+    commits = {
+        name: workspace.table(name).current() for name in (*SOURCES, "legal_status", *tables)
+    }
     with scratch_space(workspace) as scratch:
         inputs = Inputs(workspace, commits, history, scratch)
         scores = partial(write_scores, inputs, featuriser, LabelSettings(), ABOUT["as_of"])
@@ -123,7 +128,7 @@ def test_a_deal_is_an_event_only_if_the_label_says_so(spark, workspace):
     ]
     patents = [patent_row(1, application_id="12000001"), patent_row(2), patent_row(3)]
     write_records(workspace, patents, records)
-    patents, events, conveyances = (workspace.table(name).read(spark) for name in SOURCES)
+    patents, events, conveyances = (workspace.table(name).read(spark) for name in SOURCES[:3])
 
     def with_event(**label):
         marked = with_is_event(events, patents, LabelSettings(**label))

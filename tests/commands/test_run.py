@@ -113,12 +113,16 @@ def test_the_report_stands_alone_and_says_that_it_is_simulated(studied):
     assert not re.search(r'(src|href)="(?!#)', page)
 
 
-def test_scores_cover_the_live_patents_that_have_no_event(studied):
+def test_scores_cover_the_live_patents_that_have_no_event(studied, corpus):
     scores, patents = frame(studied, "scores"), frame(studied, "patents")
     licensed = frame(studied, "events", "kind = 'commercial_license'").index
     end = pd.Timestamp(metrics_of(studied)["data"]["timeline"]["data_end"])
-    live = patents[pd.to_datetime(patents.filing_date) + pd.DateOffset(years=20) > end]
-    assert scores.index.equals(live.index.difference(licensed)) and len(live) < len(patents)
+    ended = pd.to_datetime(pd.read_parquet(corpus / "truth.parquet", columns=["true_end"]).true_end)
+    unscored = ~patents.index.isin(scores.index.union(licensed))
+    # A lapse is entered some weeks after it, and one may be undone some months later.
+    is_settled = (end - ended).dt.days.abs() > 40
+    assert (unscored != ((ended < end) & ~patents.index.isin(licensed)))[is_settled].sum() <= 1
+    assert unscored.sum() > 1000 and scores.index.intersection(licensed).empty
     assert ((scores.p_1y > 0) & (scores.p_1y <= scores.p_3y) & (scores.p_3y <= scores.p_5y)).all()
     assert set(scores.model_version) == {1}
 

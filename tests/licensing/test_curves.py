@@ -1,18 +1,16 @@
 import numpy as np
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 
 from patent_spark.licensing.models.curves import (
+    Anniversaries,
     Classifiers,
     Cure,
     ProportionalHazards,
     probabilities,
 )
-from patent_spark.licensing.term import scoring_window
-from tests.support import day
 
 STEADY = ([-1, 999], [0.0, 0.1], 1e-4)  # a hazard of 1e-4 a day, for ever
 HORIZONS = [365, 1095, 1825]
@@ -51,18 +49,26 @@ def test_probabilities_are_valid_and_grow_with_the_horizon(outputs, age, which):
     assert 0 <= one <= three + 1e-12 and three <= five + 1e-12 and five <= 1
 
 
-def test_a_patents_term():
-    dates = pa.table(
-        {
-            "filing_date": [day("2005-01-01"), day("1990-01-01"), None, day("2019-01-01")],
-            "grant_date": [
-                day("2010-01-01"),
-                day("2004-01-01"),
-                day("2010-01-01"),
-                day("2021-01-01"),
-            ],
-        }
+def test_a_deal_must_come_before_the_lapse():
+    """Against a simulation of patents that are 1,000 days old."""
+    rng, lapses = np.random.default_rng(0), {900: 0.9, 1461: 0.4, 2700: 0.3}
+    deal = 1000 + rng.exponential(1 / 4e-4, 10**6)
+    ends = [np.where(rng.random(10**6) < lapses[day], day, np.inf) for day in (1461, 2700)]
+    expected = [np.mean((deal <= 1000 + days) & (deal <= np.minimum(*ends))) for days in HORIZONS]
+    found = probabilities(
+        CURVES[0],
+        np.array([[0.5 + np.log(4)]]),
+        np.array([1000]),
+        np.array([np.inf]),
+        lapses=[(np.array([day]), np.array([chance])) for day, chance in lapses.items()],
     )
-    age, last_day = scoring_window(dates, "grant", np.datetime64("2020-01-01"))
-    assert age.tolist() == [3652, 5844, 3652, -1]
-    assert (last_day / 365.25).round(2).tolist() == [15, 17, 17, 18]
+    assert [p[0] for p in found.values()] == pytest.approx(expected, abs=2e-3)
+
+
+def test_a_patent_lapses_only_on_an_anniversary():
+    curve, (first, second) = Anniversaries.fitted(1, [-2, -1, 0]), expit([-1.5, -0.5])
+    assert chances(curve, [0.5]) == pytest.approx([0, 0, first])
+    assert chances(curve, [0.5], age=1200) == pytest.approx(
+        [first, first, first + (1 - first) * second]
+    )
+    assert chances(curve, [0.5], age=1461, last_day=2900) == [0, 0, 0]

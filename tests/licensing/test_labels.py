@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from patent_spark.errors import UserError
-from patent_spark.licensing.labels.timeline import Timeline, derive_timeline, last_plausible_day
+from patent_spark.licensing.labels.timeline import Timeline, derive_timeline
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import load_settings
-from tests.support import day, labelled, patent_row, record_row, write_records
+from tests.support import day, fee_row, labelled, patent_row, record_row, write_records
 
 TIMELINE = Timeline(
     *map(day, ["2020-01-01", "2020-01-01", "2014-01-01", "2016-01-01", "2019-01-01"])
@@ -55,6 +55,9 @@ def label(spark, tmp_path_factory):
         patent("sold"),
         patent("inventor only"),
         patent("pledged again"),
+        patent("lapsed"),
+        patent("lapse entered after the cut", "2011-12-20"),
+        patent("expired", earliest_filing_date=day("1995-01-01")),
     ]
     records = [
         record("twice", "2012-01-01"),
@@ -77,9 +80,12 @@ def label(spark, tmp_path_factory):
         record("inventor only", "2010-05-01", kind="assignment", by="LE, QUI V., MR."),
         record("pledged again", "2009-01-01", kind="security_interest"),
         record("pledged again", "2010-01-31", kind="security_interest"),
+        record("lapsed", "2015-01-01"),
     ]
+    lapses = {"lapsed": "2014-02-06", "lapse entered after the cut": "2016-01-25"}
+    fees = [fee_row(number_of(name), "EXP.", entered) for name, entered in lapses.items()]
     workspace = Workspace(tmp_path_factory.mktemp("labels"))
-    write_records(workspace, patents, records)
+    write_records(workspace, patents, records, fees)
 
     def outcomes(*overrides):
         rows = labelled(workspace, TIMELINE, overrides)
@@ -114,6 +120,9 @@ def test_the_default_label(label):
         "sold": censored_at_cut,
         "inventor only": censored_at_cut,
         "pledged again": censored_at_cut,
+        "lapsed": ("train", False, 1461),
+        "lapse entered after the cut": ("train", False, 1472),
+        "expired": ("train", False, 1826),
     }
 
 
@@ -123,7 +132,9 @@ def test_the_papers_label(label):
         "label.origin=filing",
         "split.point_in_time=false",
         "label.match_applications=false",
+        "label.while_in_force=false",
     )
+    assert found["lapsed"] == ("train", True, 2557)
     assert found["before filing"] == ("train", True, 0)
     assert found["before grant"] == ("train", True, 366)
     assert found["recorded late"] == found["terminated"] == ("train", True, 1096)
@@ -144,28 +155,22 @@ def daily(start, stop):
     return days, np.ones(len(days), int)
 
 
-def test_a_mistyped_recorded_year_does_not_move_the_datas_end():
-    days, counts = daily("2010-01-01", "2017-10-13")
-    with_typo = np.r_[days, np.datetime64("2026-03-01")], np.r_[counts, 2]
-    assert last_plausible_day(with_typo) == day("2017-10-12")
-    sparse = np.array(["2010-01-01", "2015-01-01"], "datetime64[D]"), np.array([20, 1])
-    assert last_plausible_day(sparse) == day("2015-01-01")
-
-
 def test_the_default_split_leaves_five_observed_years_for_the_test():
     span = daily("2000-01-01", "2024-01-15")
-    timeline = derive_timeline(load_settings(), span, span)
+    timeline = derive_timeline(load_settings(), span[0][-1].item(), span)
     assert (timeline.validation_from, timeline.test_from) == (day("2014-01-01"), day("2018-01-01"))
 
 
 @pytest.mark.parametrize("year", range(2007, 2030))
 def test_another_year_of_data_moves_the_test_period_forward(year):
     spans = (daily("2004-01-01", f"{end}-01-01") for end in (year, year + 1))
-    earlier, later = (derive_timeline(load_settings(), span, span) for span in spans)
+    earlier, later = (derive_timeline(load_settings(), span[0][-1].item(), span) for span in spans)
     assert earlier.validation_from < earlier.test_from < later.test_from
 
 
 def test_a_split_with_nothing_before_it_names_the_span_of_the_data():
     span = daily("2010-01-01", "2020-01-01")
     with pytest.raises(UserError, match=r"before 2005-01-01; they span 2010-01-01 to 2019-12-31"):
-        derive_timeline(load_settings(None, ["split.test_from=2005-01-01"]), span, span)
+        derive_timeline(
+            load_settings(None, ["split.test_from=2005-01-01"]), day("2019-12-31"), span
+        )

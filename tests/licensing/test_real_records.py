@@ -2,12 +2,13 @@
 
 import json
 
+import pandas as pd
 import pytest
 import torch
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from patent_spark.licensing.labels.stage import write_events
 from patent_spark.licensing.labels.timeline import Timeline
+from patent_spark.licensing.ownership.stage import write_events
 from patent_spark.licensing.predictor import Predictor
 from patent_spark.platform.arrays import unpack_vectors
 from patent_spark.platform.workspace import Workspace
@@ -33,6 +34,7 @@ def events_of(energy):
             f"label.event={event}",
             f"label.origin={origin}",
             f"split.point_in_time={point_in_time}",
+            "label.while_in_force=false",
         ]
         timeline = Timeline(END, END, day("2020-06-01"), day("2021-01-01"), END)
         rows = labelled(energy, timeline, overrides)
@@ -54,8 +56,15 @@ def test_licences(events_of):
     assert "10641177" in government.keys() - events_of("government_license", "filing", True).keys()
 
 
-def test_sales_and_pledges(events_of):
-    assert len(events_of("sale", "grant")) == pytest.approx(183, rel=0.05)
+def test_a_move_within_a_group_is_no_sale_and_one_at_arms_length_is(energy, real_data):
+    labels = pd.read_csv(real_data / "us_energy_sales.csv", dtype=str)
+    kinds = energy.table("events").query("SELECT patent_id, record_id, kind FROM t").to_pandas()
+    both = labels.merge(kinds)
+    sales = (both.kind == "sale").groupby(both.verdict).mean()
+    assert len(both) == 176 and sales.same_group <= 0.15 and sales.arms_length >= 0.95
+
+
+def test_pledges(events_of):
     assert len(events_of("security_interest", "grant")) == pytest.approx(82, rel=0.05)
 
 

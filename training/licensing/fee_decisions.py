@@ -20,7 +20,7 @@ def decisions(labels: Labels) -> tuple[np.ndarray, np.ndarray]:
 
 
 def intercepts(scores: np.ndarray, labels: Labels) -> list[float]:
-    """What to add to each patent's log odds, for as many lapses at each anniversary as were seen."""
+    """What to add to each patent's log odds, for as many lapses at each anniversary as seen."""
     found: list[float] = []
     for reached, lapsed in zip(*(part.T for part in decisions(labels)), strict=True):
         own, prior = scores[reached], expit(found[-1]) if found else 0.5
@@ -33,7 +33,7 @@ def intercepts(scores: np.ndarray, labels: Labels) -> list[float]:
 
 
 class LapseLikelihood(Objective):
-    """The log loss of a discrete-time hazard, a decision. The network's output is added to `base`."""
+    """The log loss of a discrete-time hazard, a decision. The output is added to `base`."""
 
     def __init__(self, base: list[float]) -> None:
         super().__init__()

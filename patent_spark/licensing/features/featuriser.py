@@ -78,9 +78,7 @@ class Featuriser:
     counts: Scaler
     text: Scaler
     cpc_classes: list[str]
-    assignees: (
-        list[int] | list[str] | None
-    )  # parties' keys, the most frequent first; their ids start at 1
+    assignees: list[int | str] | None  # parties' keys, the most frequent first; ids start at 1
     encoder: str | None  # the name of the text encoder's folder
 
     def transform(self, patents: pa.RecordBatch | pa.Table) -> dict[str, pa.Array]:

@@ -22,7 +22,7 @@ from patent_spark.settings import Settings
 
 def write_survival(workspace: Workspace, settings: Settings) -> None:
     """Label the patents at risk. The table's provenance keeps the timeline and the funnel."""
-    # `legal_status` follows from these. Were it an input, a new fee amount would retrain the models.
+    # `legal_status` follows from these. As an input, a new fee amount would retrain the models.
     inputs = pin_all(workspace, settings, "patents", "events", "fee_events")
     provenance, label = LABELS.provenance(settings, inputs), settings.label
     if is_done(workspace, "survival", provenance):
@@ -31,18 +31,16 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
     commit = pin(workspace, "legal_status", settings)
     status, found = workspace.read("legal_status", commit), StatusProvenance.of(commit)
     with step("Computing survival times"):
+        is_studied = F.col("is_own") | F.lit(not label.own_patents_only)
+        studied = patents.where((F.col("patent_type") == "utility") & is_studied)
+        begins = found.coverage.begins if found.coverage and not label.own_patents_only else None
+        timeline = derive_timeline(settings, found.as_of, _grants(studied), begins)
         if label.event == "lapse":
-            timeline = lapse_timeline(settings, found.as_of, found.fees_until)
+            timeline = lapse_timeline(settings, timeline, found.fees_until)
             labelled = label_lapses(patents, status, timeline, label)
         else:
-            is_studied = F.col("is_own") | F.lit(not label.own_patents_only)
-            studied = patents.where((F.col("patent_type") == "utility") & is_studied)
-            begins = (
-                found.coverage.begins if found.coverage and not label.own_patents_only else None
-            )
-            timeline = derive_timeline(settings, found.as_of, _grants(studied), begins)
             labelled = label_patents(patents, events, status, timeline, settings)
-        by_status = dict(sorted(status.groupBy("status").count().collect()))
+        by_status: dict[str, int] = dict(sorted(status.groupBy("status").count().collect()))
         lapsed = by_status.get("lapsed", 0)
         labels = LabelSummary(
             timeline=timeline,

@@ -58,12 +58,19 @@ def derive_timeline(
     return Timeline(data_end, censor_on, validation_from, test_from, test_until, records_begin)
 
 
-def lapse_timeline(settings: Settings, data_end: date, fees_until: date | None) -> Timeline:
-    """For lapses, `test_from` is a day of the calendar, three years before the last decided one."""
+def lapse_timeline(settings: Settings, of_deals: Timeline, fees_until: date | None) -> Timeline:
+    """For lapses, `test_from` is a day of the calendar, three years before the last decided one.
+
+    `validation_from` only bounds the encoder's texts. It stays that of the deals, so that all
+    events share their embeddings.
+    """
+    data_end = of_deals.data_end
     decided = min(data_end, fees_until - ENTRY_LAG_DAYS * DAY) if fees_until else data_end
     ideal = decided - (3 * YEAR_DAYS + 1) * DAY
     test_from = settings.split.test_from or date(ideal.year, (ideal.month - 1) // 3 * 3 + 1, 1)
-    return Timeline(data_end, decided, test_from, test_from, data_end)
+    return Timeline(
+        data_end, decided, min(of_deals.validation_from, test_from), test_from, data_end
+    )
 
 
 def _between(granted: DayCounts, start: date | None, stop: date | None) -> DayCounts:

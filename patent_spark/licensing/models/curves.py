@@ -103,7 +103,7 @@ class Intervals(Curve):
 
 @dataclass(frozen=True)
 class Anniversaries(Curve):
-    """A patent lapses only on one of `days`, each time with a chance that is logistic in the output.
+    """A patent lapses only on one of `days`, with a chance that is logistic in the output.
 
     Three further outputs, if there are any, are added to the three log odds as they are.
     """

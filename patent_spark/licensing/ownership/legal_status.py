@@ -34,7 +34,7 @@ def legal_status(
     fees_until: date | None,
     amounts: FeeSettings,
 ) -> DataFrame:
-    """A row a patent, on the day `as_of`. Fee events count up to `fees_until`, which may be later."""
+    """A row a patent, on the day `as_of`. Fee events count up to `fees_until`, even if later."""
     continued = reissues(patents)
     changes = events.where(F.col("owners").isNotNull() & (F.col("recorded_on") <= as_of))
     owners = changes.groupBy(F.col("patent_id").alias("original")).agg(

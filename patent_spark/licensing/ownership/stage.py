@@ -1,4 +1,4 @@
-"""Writes `events`, `parties` and `legal_status`, which all events share, unless they are current."""
+"""Writes `events`, `parties` and `legal_status`, unless they are current. Events share them."""
 
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
@@ -74,10 +74,10 @@ def write_legal_status(workspace: Workspace, settings: Settings) -> None:
                 "that have them."
             )
         status = legal_status(patents, events, fees, as_of, fees_until, settings.fees)
-        found = {"as_of": as_of, "coverage": coverage, "fees_until": fees_until}
-        workspace.table("legal_status").overwrite(
-            status, StatusProvenance(**dict(provenance), **found)
+        found = StatusProvenance(
+            **dict(provenance), as_of=as_of, coverage=coverage, fees_until=fees_until
         )
+        workspace.table("legal_status").overwrite(status, found)
 
 
 def _coverage(conveyances: DataFrame) -> Coverage | None:

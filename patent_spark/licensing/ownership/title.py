@@ -56,8 +56,7 @@ class Title:
         return kind
 
     def _kind(self, record: Conveyance) -> str:
-        # The face may name the buyer of a sale before the grant, who was no owner at the time.
-        insiders = [*record.assignors, *(self.owners if self._is_after_grant(record) else ())]
+        insiders = [*record.assignors, *(self.owners if self._only_confirms(record) else ())]
         outsiders = [to for to in record.assignees if not any(map(to.is_related, insiders))]
         is_internal = bool(record.assignees) and not outsiders
         if record.kind == "commercial_license":
@@ -78,7 +77,7 @@ class Title:
     def _move(self, record: Conveyance, kind: str) -> None:
         parting, receivers = self._parting(record), list(record.assignees)
         if not parting and self.owners:
-            if self.has_face and not self._is_after_grant(record):
+            if self.has_face and not (self.former or self._is_after_grant(record)):
                 return  # the face shows where this led
             if kind == "employer_assignment":  # another inventor's share
                 known = [*self.owners, *self.former]
@@ -95,7 +94,10 @@ class Title:
         self.owners = list(
             dict.fromkeys([*staying, *arriving] if not parting else [*arriving, *staying])
         )
-        self.former += parting
+        self.former += [
+            *parting,
+            *(by for by in record.assignors if not _is_among(by, self.owners)),
+        ]
 
     def _parting(self, record: Conveyance) -> list[Party]:
         """The owners among the assignors. A name that the chain has not had may be a spelling."""
@@ -104,8 +106,19 @@ class Title:
         unknown = [by for by in record.assignors if not _is_among(by, self.former)]
         return [o for o in self.owners if any(by.brand and by.brand == o.brand for by in unknown)]
 
+    def _only_confirms(self, record: Conveyance) -> bool:
+        """Whether a transfer to an owner would bring it nothing new.
+
+        A firm that passes its share to a joint owner does sell. And the face may name the buyer of
+        a sale before the grant, who was no owner at the time.
+        """
+        has_no_share = (
+            by.type == "person" or _is_among(by, self.former) for by in record.assignors
+        )
+        return self._is_after_grant(record) and all(has_no_share)
+
     def _is_by_stranger(self, record: Conveyance) -> bool:
-        """A former owner or a lender may record its new name against patents that it does not own."""
+        """A former owner or a lender may record its new name against patents of others."""
         by_others = (_is_among(by, self.former) or by.type == "lender" for by in record.assignors)
         return any(by_others)
 

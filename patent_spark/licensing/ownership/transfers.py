@@ -19,7 +19,7 @@ ORDER = ("recorded_on", "executed_on", "record_id")  # in which a patent's recor
 def with_title(
     joined: DataFrame, conveyances: DataFrame, patents: DataFrame, own_groups: Mapping[int, str]
 ) -> DataFrame:
-    """`joined` with each row's true `kind`, and the patent's `owners` where the row changed them."""
+    """`joined` with each row's true `kind`, and the `owners` where the row changed them."""
     kind = F.col("kind")
     # Most records are the inventors' assignments to the firm on the face, which change nothing.
     is_shown_by_face = F.col("has_face") & (F.col("executed_on") <= F.col("grant_date"))

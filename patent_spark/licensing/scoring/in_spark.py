@@ -36,7 +36,8 @@ def predict_test(
 
     def predict(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         for batch in batches:
-            inputs, window = {}, on and Window.on(np.datetime64(on), _dates(batch), origin, None)
+            inputs = {}
+            window = Window.on(np.datetime64(on), _dates(batch), origin, None) if on else None
             for name, folder in models.items():
                 model = _worker_model(folder)
                 if model.uses_history not in inputs:

@@ -39,9 +39,8 @@ def licence_texts(rows: Rows, is_portfolio: bool) -> pa.Array:
     if not is_portfolio:
         ends = pc.coalesce(ends, rows.any_dates("expiry_date", "end date"))
     columns = _terms(rows, is_portfolio), _words(rows.text("exclusivity")), ends.to_pylist()
-    return pa.array(
-        [_text(*terms, *rest) for terms, *rest in zip(*columns, strict=True)], pa.string()
-    )
+    texts = [_text(*terms, scope, end) for terms, scope, end in zip(*columns, strict=True)]
+    return pa.array(texts, pa.string())
 
 
 def _terms(rows: Rows, is_portfolio: bool) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""For lapses: a network's output moves the log odds of a lapse at each of the three anniversaries."""
+"""For lapses: a network moves the log odds of a lapse at each of the three anniversaries."""
 
 import numpy as np
 import torch

@@ -53,29 +53,23 @@ class Processed(Provenance):
 def mark_processed(workspace: Workspace, settings: Settings, champion: Any, data_end: date) -> None:
     """From now on `retrain` leaves this champion alone until the data or the settings change."""
     last_grant = workspace.table("patents").query("SELECT max(grant_date) FROM t")[0][0].as_py()
-    _save(
-        workspace,
-        settings,
-        champion,
-        Processed(rows=_rows(workspace), data_end=data_end, last_grant=last_grant),
-    )
+    accepted = {"rows": _rows(workspace), "data_end": data_end, "last_grant": last_grant}
+    _save(workspace, settings, champion, accepted)
 
 
 def skip_until_new_data(workspace: Workspace, settings: Settings, champion: Any) -> None:
     """As `mark_processed`, but the present data does not become the standard for the checks."""
-    _save(workspace, settings, champion, Processed.load(workspace, settings))
+    before = Processed.load(workspace, settings)
+    _save(
+        workspace, settings, champion, before.model_dump(include={"rows", "data_end", "last_grant"})
+    )
 
 
 def _save(
-    workspace: Workspace,
-    settings: Settings,
-    champion: Any,
-    accepted: Processed,
+    workspace: Workspace, settings: Settings, champion: Any, accepted: dict[str, Any]
 ) -> None:
     now = Processed(
-        **dict(_provenance(workspace, settings)),
-        champion_version=int(champion.version),
-        **accepted.model_dump(include={"rows", "data_end", "last_grant"}),
+        **dict(_provenance(workspace, settings)), champion_version=int(champion.version), **accepted
     )
     if now != Processed.load(workspace, settings):
         write_json(_path(workspace, settings), {"format_version": FORMAT_VERSION, **now.as_json()})
