@@ -29,6 +29,8 @@ DEFAULTS = {
     # Shuffle files would otherwise stay on disk until the driver happens to collect its garbage.
     "spark.sql.classic.shuffleDependency.fileCleanup.enabled": "true",
     "spark.sql.execution.arrow.pyspark.enabled": "true",
+    # It would tell the JVM the line of Python behind every expression, at six calls each.
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
     # Each Python worker has one core; libraries would otherwise start a thread for every core.
     "spark.executorEnv.OPENBLAS_NUM_THREADS": "1",
     "spark.executorEnv.TOKENIZERS_PARALLELISM": "false",

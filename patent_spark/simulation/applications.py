@@ -26,7 +26,7 @@ BACKFILE_SHARE, BACKFILE_YEARS = 0.05, 25
 CHUNK = 2_000
 FIRMS, EXAMINERS, CLASSES = 12, 20, 16
 # The vocabulary's three parts: words that tell, words of all times, and words coined year by year.
-TELLING, ESTABLISHED, COINED = 20, 30_000, 29_000
+TELLING, ESTABLISHED, COINED = 20, 29_980, 29_000
 # Of one application: distinct nouns; the usual number of claims; nouns in a claim, in the abstract
 # and in the description. The realistic ones give 5,500 characters of claims and 63,000 of
 # description, the medians of real US applications.
@@ -56,8 +56,10 @@ class _Office:
         self._rng = np.random.default_rng([settings.seed, 2])
         self._firm_effect = self._rng.normal(0, 0.3, FIRMS)
         self._examiner_effect = self._rng.normal(0, 0.4, EXAMINERS)
-        self._words = pa.array(self._world.author.nouns)
-        self._examiners = pc.utf8_title(people(EXAMINERS, self._rng))
+        # Old and new words are alike in length, or a text's size would show the age of its words.
+        nouns = sorted(self._world.author.nouns, key=lambda noun: abs(len(noun) - 10))
+        self._words = pa.array(nouns[::2] + nouns[1::2])
+        self._examiners = pc.utf8_title(people(EXAMINERS, np.random.default_rng(0)))
 
     def applications(self, position: np.ndarray) -> pa.Table:
         rng, world, settings, count = self._rng, self._world, self._settings, len(position)

@@ -125,7 +125,8 @@ def _pooled(lists: pa.Array, numbers: pa.Array) -> pa.Array:
 
 def _describes_patents(found: set[str], width: int) -> bool:
     """A bare `date` might be a licence's, and a filing date alone that of a priority claim."""
-    has_content = any(column.partition("|")[0] in found for column in CONTENT.split())
+    telling = f"{CONTENT} {DOCKET} {status.COLUMNS}".split()
+    has_content = any(column.partition("|")[0] in found for column in telling)
     return "grant_date" in found or (has_content and "date" not in found)
 
 

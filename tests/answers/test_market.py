@@ -59,7 +59,7 @@ def answers(spark, tmp_path_factory):
         record_row(2, "2012-03-04", to="TAKER INC") | {"record_id": "500/7"},
         record_row(2, "2013-01-01", to="TAKER, INC."),
         record_row(3, "2012-01-01", to="OLDNAME INC"),
-        record_row(8, "2014-01-01", kind="name_change", to="NEWNAME INC"),
+        record_row(8, "2014-01-01", kind="name_change", by="OLDNAME INC", to="NEWNAME INC"),
         record_row(3, "2013-01-01", to="PARTNER LIMITED"),
         record_row(3, "2014-01-01", to="OWNER, INC."),
         record_row(4, "2012-01-01", kind="assignment", to="TAKER INC"),

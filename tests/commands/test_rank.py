@@ -61,7 +61,9 @@ def test_a_list_is_read_however_it_was_typed(studied, scores, tmp_path, text):
 
 def test_every_row_comes_back_and_no_cell_is_a_formula(studied, scores, patents, tmp_path):
     live = patents[patents.patent_id.isin(scores.index)].iloc[0]
-    licensed = studied.table("events").query("SELECT * FROM t WHERE kind = 'commercial_license'")
+    licensed = studied.table("events").query(
+        "SELECT * FROM t WHERE kind = 'commercial_license' ORDER BY grant_date DESC"
+    )
     rows = [
         ["=1+1", live.patent_id, "", "", "mine"],
         ["@SUM(A1)", "", f"{live.application_id[:2]}/{live.application_id[2:]}", "", "-5"],

@@ -157,8 +157,10 @@ def test_a_patent_that_is_newer_than_the_restored_scores_has_not_expired(promote
     answers = Answers(rolled_back)
     reasons = {row["no_score"] for row in answers.patents.listed(answers.patents.find(list(newer)))}
     assert len(newer) > 50 and [reason[:20] for reason in reasons] == ["it is not scored yet"]
-    oldest = rolled_back.table("patents").query("SELECT patent_id FROM t ORDER BY filing_date")
-    assert answers.patent(oldest[0][0].as_py())["no_score"] == "it has expired"
+    expired = rolled_back.table("legal_status").query(
+        "SELECT patent_id FROM t WHERE status = 'expired' ORDER BY ended_on"
+    )
+    assert answers.patent(expired[0][0].as_py())["no_score"] == "it has expired"
 
 
 def test_the_first_champion_has_none_before_it(rolled_back, capsys):

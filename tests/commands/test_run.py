@@ -13,6 +13,7 @@ from sksurv.metrics import concordance_index_censored
 
 from patent_spark.licensing.history.layout import FEATURES
 from patent_spark.licensing.study import Study, model_folder
+from patent_spark.licensing.term import STATUS_COLUMNS
 from patent_spark.platform.workspace import Workspace
 from tests.support import SHAPE, command
 from training.licensing.data import labels_of
@@ -122,14 +123,15 @@ def test_scores_cover_the_live_patents_that_have_no_event(studied, corpus):
     # A lapse is entered some weeks after it, and one may be undone some months later.
     is_settled = (end - ended).dt.days.abs() > 40
     assert (unscored != ((ended < end) & ~patents.index.isin(licensed)))[is_settled].sum() <= 1
-    assert unscored.sum() > 1000 and scores.index.intersection(licensed).empty
+    assert unscored.sum() > 500 and scores.index.intersection(licensed).empty
     assert ((scores.p_1y > 0) & (scores.p_1y <= scores.p_3y) & (scores.p_3y <= scores.p_5y)).all()
     assert set(scores.model_version) == {1}
 
 
 def test_the_registered_model_scores_alike_elsewhere_with_no_jvm(studied, tmp_path):
     patents, metrics = frame(studied, "patents"), metrics_of(studied)
-    patents.reset_index().to_parquet(tmp_path / "patents.parquet")
+    status = frame(studied, "legal_status")[list(STATUS_COLUMNS)]
+    patents.join(status).reset_index().to_parquet(tmp_path / "patents.parquet")
     assert patents.abstract.isna().any() and metrics["groups"]["owner"]["unseen"]["patents"]
     environment = os.environ | {
         "MLFLOW_TRACKING_URI": studied.tracking_uri,

@@ -4,14 +4,13 @@ import openpyxl
 import pytest
 from mlflow import MlflowClient
 
-from jobs.cli import main
 from patent_spark.answers import Answers
 from patent_spark.answers.selection import Selection
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings.sections import SimulateSettings
 from patent_spark.simulation.corpus import write_corpus
-from tests.ingest.helpers import ingest_without_spark, picked
-from tests.support import command
+from tests.ingest.helpers import ingest_without_spark, picked, write
+from tests.support import command, rows_by
 
 pytestmark = pytest.mark.usefixtures("spark")
 
@@ -28,17 +27,18 @@ def survival(workspace):
     return workspace.table("survival").query("SELECT * FROM t ORDER BY patent_id").to_pylist()
 
 
-def test_both_layouts_give_identical_labels(corpora, tmp_path):
-    tables, counts = [], []
-    for layout, corpus in corpora.items():
-        workspace = Workspace(tmp_path / layout)
-        assert command("ingest", corpus, workspace=workspace) == 0
-        assert command("label", workspace=workspace) == 0
-        tables.append(survival(workspace))
-        counts.append(workspace.table("survival").last_commit().stamp["facts"]["splits"])
-    assert tables[0] == tables[1] and counts[0] == counts[1]
-    assert len(tables[0]) == sum(split["patents"] for split in counts[0].values()) > 1_900
-    assert sum(picked(tables[0], "event")) == sum(s["events"] for s in counts[0].values()) > 100
+def test_both_layouts_give_what_the_labels_are_made_of(corpora, tmp_path):
+    of_patents = ("patent_id", "application_id", "filing_date", "grant_date", "assignees")
+    of_records = ("record_id", "kind", "executed_on", "recorded_on", "assignors", "assignees")
+    first, second = (
+        (
+            picked(found.patents, *of_patents, "earliest_filing_date", "term_extension_days"),
+            sorted(picked(found.conveyances, *of_records, "application_id", "patent_id"), key=str),
+            found.fee_events,
+        )
+        for found in (ingest_without_spark(Workspace(tmp_path / n), c) for n, c in corpora.items())
+    )
+    assert first == second and min(map(len, first)) >= 2_000
 
 
 def test_rows_that_a_deletion_vector_hides_are_gone_for_every_reader(
@@ -53,17 +53,18 @@ def test_rows_that_a_deletion_vector_hides_are_gone_for_every_reader(
 
     assert command("ingest", revised, workspace=workspace) == 0
     assert list(table.path.glob("**/deletion_vector*"))
-    assert command("label", workspace=workspace) == 0
     assert command("maintain", workspace=workspace, maintain__keep_hours=0) == 0
 
-    labelled = workspace.table("survival").last_commit().stamp["facts"]["patents"]
+    read = workspace.read("patents", table.current()).count()
     streamed = sum(map(len, table.stream("SELECT key FROM t")))
-    assert labelled == streamed == table.row_count() == 2_000
+    assert read == streamed == table.row_count() == 2_000
     found = table.query("SELECT abstract FROM t WHERE key = 6700001")
     assert found["abstract"].to_pylist() == ["Revised."]
 
 
-def test_own_licences_that_name_no_party_train_a_model_and_score(corpora, workspace, tmp_path):
+def test_own_licences_that_name_no_party_train_a_model_of_the_own_patents(
+    corpora, workspace, tmp_path
+):
     recorded = ingest_without_spark(Workspace(tmp_path / "all"), corpora["patentsview"]).conveyances
     deals = [row for row in recorded if row["kind"] == "commercial_license" and row["patent_id"]]
     book = openpyxl.Workbook()
@@ -72,15 +73,19 @@ def test_own_licences_that_name_no_party_train_a_model_and_score(corpora, worksp
     for deal in deals:
         book.active.append([f"US {int(deal['patent_id']):,}", deal["executed_on"]])
     book.save(tmp_path / "licences.xlsx")
+    ours = {str(number) for number in range(6_700_000, 6_702_000) if number % 4}
+    write(tmp_path / "ours.csv", "Patent No.,Status", *(f"{number},Granted" for number in ours))
 
     patents = corpora["patentsview"] / "patentsview"
     unowned = [path for path in patents.iterdir() if "assignee" not in path.name]
-    files = [*map(str, unowned), str(tmp_path / "licences.xlsx")]
-    options = ["--workspace", str(workspace.root), "--set", "train.models=cox"]
-    assert main(["run", *files, *options]) == 0
+    files = [*unowned, tmp_path / "licences.xlsx", tmp_path / "ours.csv"]
+    options = {"train__models": "cox", "label__own_patents_only": True}
+    assert command("run", *files, workspace=workspace, **options) == 0
 
     licensed = {row["patent_id"] for row in survival(workspace) if row["event"]}
-    assert len(licensed) > 100 and licensed <= set(picked(deals, "patent_id"))
+    assert len(licensed) > 100 and licensed <= ours & set(picked(deals, "patent_id"))
+    assert rows_by(workspace, "scores").keys() < ours
+    assert set(picked(rows_by(workspace, "comparables").values(), "comparable_id")) - ours
     registry = MlflowClient(workspace.tracking_uri, workspace.tracking_uri)
     champion = registry.get_model_version_by_alias("patent-spark-commercial_license", "champion")
     assert int(champion.version) == 1

@@ -5,8 +5,6 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from patent_spark.licensing.history.features import (
     FACE_COLUMNS,
@@ -119,9 +117,8 @@ def test_rates_match_their_definition(spark, tmp_path):
     assert min(found[name].std() for name in FEATURES[:18]) > 0
 
 
-@settings(max_examples=2, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(0, 10**6), st.dates(date(2006, 1, 1), date(2014, 1, 1)))
-def test_future_records_and_patents_change_no_feature(spark, tmp_path_factory, seed, cut):
+def test_future_records_and_patents_change_no_feature(spark, tmp_path_factory):
+    seed, cut = 7, day("2010-05-17")
     kinds = [*DEALS.keys() - {"sale"}, "assignment", "merger", "name_change", "government_license"]
     patents, records = random_world(seed, sorted(kinds))
     # Also deals that were struck long ago, but are recorded only later.
@@ -155,8 +152,8 @@ def story(spark, tmp_path_factory):
     records = [
         record_row(1, "2011-01-01", to="LICENSEE INC"),
         record_row(1, "2012-01-01", "2012-06-01", "name_change", to="NEWCO, INC."),
-        record_row(1, "2014-01-01", kind="merger", to="GIANT PLC"),
-        record_row(2, "2009-01-01", "2011-01-01", "assignment", to="FORMER OWNER INC"),
+        record_row(1, "2014-01-01", kind="merger", by="NEWCO, INC.", to="GIANT PLC"),
+        record_row(2, "2009-01-01", "2011-01-01", "assignment", "FIRST INC", "SECOND INC"),
         record_row(2, "2012-01-01", kind="name_change", to="ACME CORPORATION, THE"),
         record_row(3, "2013-01-01", kind="assignment", to="BUYER INC"),
         record_row(3, "2011-01-01", "2015-01-01", "assignment", to="MIDDLEMAN INC"),

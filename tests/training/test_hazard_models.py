@@ -12,6 +12,7 @@ from patent_spark.licensing.models.curves import Intervals
 from patent_spark.licensing.models.fitted import FittedModel
 from patent_spark.licensing.models.hazards import BoostedHazards
 from patent_spark.licensing.models.inputs import Inputs
+from patent_spark.licensing.term import Window
 from patent_spark.platform.arrays import pack_vectors
 from tests.support import SHAPE, feature_rows, fitting_on, labels, write_features
 from training.distributed.launch import Workers
@@ -128,6 +129,11 @@ def test_interval_rates_add_up_and_the_last_goes_on():
     assert hazards == pytest.approx([0, 0.1, 0.3, 1.3, 1.7])
 
 
+def window(age, last_day):
+    """Of 3,000 patents that pay no fees."""
+    return Window(np.full(3000, age), np.full(3000, last_day), None, None, None)
+
+
 @pytest.mark.parametrize(("name", "workers"), [("deephit", 1), ("boosted", 2)])
 def test_the_true_probabilities_are_recovered_at_every_age(spark, workspace, table, name, workers):
     context, folder = fitting_on(table, "train.max_epochs=15"), workspace.root / name
@@ -138,12 +144,12 @@ def test_the_true_probabilities_are_recovered_at_every_age(spark, workspace, tab
     fresh, appetite = feature_rows(3000, "test", 5), np.random.default_rng(6).normal(size=3000)
     for age in AGES[: len(AGE_BANDS) - 2]:
         inputs = Inputs.from_arrow(fresh, SHAPE, history_at(appetite, np.array([age]))[:, 0].copy())
-        chances = model.predict(inputs, (np.full(3000, age), np.full(3000, 7000)))
+        chances = model.predict(inputs, window(age, 7000))
         for years in (1, 3, 5):
             passing = np.exp(-age / DECAY_DAYS) * -np.expm1(-365 * years / DECAY_DAYS)
             true = -np.expm1(-RATE * DECAY_DAYS * ratio(fresh, appetite) * passing)
             assert 0.8 < chances[f"p_{years}y"].mean() / true.mean() < 1.25
             assert np.corrcoef(chances[f"p_{years}y"], true)[0, 1] > 0.88
     # Nothing counts after the term's end.
-    ending = model.predict(inputs, (np.full(3000, age), np.full(3000, age + 365)))
+    ending = model.predict(inputs, window(age, age + 365))
     assert ending["p_5y"] == pytest.approx(chances["p_1y"])
