@@ -68,12 +68,17 @@ def take_in(
         readings = read_all(tasks, readers, ledger.folder / f"{ledger.batch + 1:06}")
         list(hashing)
     files, new = [file for file in files if file.digest], {file.digest: file for file in unread}
+    in_order = iter(readings)
+    read = {d: [next(in_order) for _ in contents[file.path].readers] for d, file in new.items()}
     now = {file.name: file.digest for file in files}
     outdated = revisions.earlier(now)
     undone = {d for f in restored.values() for d in revisions.undone_edits(f.name, f.digest)}
     dropped = outdated.keys() if settings.replace else outdated.keys() & undone
     withdrawn = [digest for digest in ledger.files if digest in new or digest in dropped]
-    merged = {path for digest, path in outdated.items() if digest not in dropped}
+    superseded = [
+        d for d, p in outdated.items() if revisions.is_superseded(d, read.get(now[p], []))
+    ]
+    merged = {path for digest, path in outdated.items() if digest not in {*dropped, *superseded}}
     intake = Intake(
         readings,
         unchanged=len(files) - len(new),
@@ -89,12 +94,12 @@ def take_in(
         ledger.last_removal = ledger.batch
         if digest not in new or digest in restored:  # a restored file becomes the newest
             del ledger.files[digest]
-    in_order = iter(readings)
+    for digest in superseded:  # no removal, since their rows live on in the new release
+        ledger.files.pop(digest, None)
     for digest, file in new.items():
-        own = [next(in_order) for _ in contents[file.path].readers]
         # A file that is read again keeps its place, so that it overrules no later one.
         entry = ledger.files.setdefault(digest, FileEntry(ledger.batch, {}, {}, []))
-        entry.options, entry.readings = file.options, own
+        entry.options, entry.readings = file.options, read[digest]
     for file in files:
         ledger.files[file.digest].seen[file.name] = file.state
     revisions.mark_replaced(now)

@@ -1,10 +1,11 @@
 """The contents that each path has had, by which an edited file is told from a restored one."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from patent_spark.ingestion.ledger import Ledger
-from patent_spark.ingestion.matching import table_sources
+from patent_spark.ingestion.ledger import Ledger, Reading
+from patent_spark.ingestion.matching import all_sources, table_sources
+from patent_spark.sources.common.layout import FixedWidthSource
 
 REPLACED = 0  # in place of a file's version, once its path has had another content
 
@@ -38,6 +39,16 @@ class Revisions:
         if not any(r.source in handmade and r.tally.kept for r in self._files[digest].readings):
             return []
         return [d for d in self._later(path, digest) if list(self._files[d].seen) == [path]]
+
+    def is_superseded(self, digest: str, successor: Sequence[Reading]) -> bool:
+        """Whether a longer release of a cumulative file has taken this content's only place."""
+        entry = self._files[digest]
+        sources = {reading.source for reading in (*entry.readings, *successor)}
+        cumulative = {
+            s.name for s in all_sources() if isinstance(s, FixedWidthSource) and s.cumulative
+        }
+        old, new = (sum(r.tally.kept for r in each) for each in (entry.readings, successor))
+        return sources <= cumulative and len(entry.seen) == 1 and old < new
 
     def mark_replaced(self, contents: Mapping[str, str]) -> None:
         """Note in the ledger's entries which contents the paths no longer have."""

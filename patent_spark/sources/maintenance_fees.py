@@ -30,5 +30,6 @@ SOURCES = [
         Rank.FEE_EVENTS,
         r"[0-9A-Z ]{13} .{8} . .{8} .{8} [0-9 ]{8} \S{3}",
         {"patent": (1, 13), "entity": (24, 24), "entered": (44, 51), "code": (53, 57)},
+        cumulative=True,
     )
 ]

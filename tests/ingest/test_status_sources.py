@@ -37,6 +37,15 @@ def test_each_release_of_the_fee_file_adds_only_its_new_events(ingest, tmp_path)
     ]
 
 
+def test_a_weekly_download_replaces_the_last_one_unless_it_is_shorter(ingest, tmp_path):
+    path = tmp_path / "MaintFeeEvents.txt"
+    ingest(write(path, FEES[0]))
+    longer = ingest(write(path, *FEES))
+    assert (longer.files, len(longer.fee_events), longer.intake.revised) == (1, 2, [])
+    shorter = ingest(write(path, FEES[1]))
+    assert (shorter.files, len(shorter.fee_events)) == (2, 2)
+
+
 def test_a_fee_file_that_was_cut_off_is_refused(ingest, tmp_path):
     (tmp_path / "fees.txt").write_text(f"{FEES[0]}\n{FEES[1][:30]}")
     with pytest.raises(UserError, match=r"fees\.txt.*incomplete"):

@@ -110,6 +110,7 @@ class FixedWidthSource:
     rank: Rank
     line: str
     fields: Mapping[str, tuple[int, int]]  # the first and the last column of each, counted from 1
+    cumulative: bool = False  # each release repeats all earlier rows
     version: int = 1
 
 
