@@ -26,10 +26,8 @@ def catalogue_scores(workspace: Workspace, settings: Settings, bundle: Path) -> 
 
         write_ownership(workspace, settings)
     commits = {name: workspace.table(name).current() for name in ("scores", "features")}
-    history, status = (
-        history_provenance(workspace, settings),
-        workspace.table("legal_status").current(),
-    )
+    history = history_provenance(workspace, settings)
+    status = workspace.table("legal_status").current()
     shared = RECORDS_CATALOGUE.provenance(settings, {"history": history, "legal_status": status})
     records = PartProvenance(**dict(shared))
     scores = PartProvenance(
@@ -54,9 +52,7 @@ def catalogue_scores(workspace: Workspace, settings: Settings, bundle: Path) -> 
     }
     features = FeaturesProvenance.of(commits["features"])
     featuriser = Featuriser.load(featuriser_file(workspace, features.featuriser))
-    commits |= {name: workspace.table(name).current() for name in SOURCES} | {
-        "legal_status": status
-    }
+    commits |= {name: workspace.table(name).current() for name in (*SOURCES, "legal_status")}
     folder = current_history(workspace, settings)
     with scratch_space(workspace) as scratch:
         inputs = Inputs(workspace, commits, folder, scratch)

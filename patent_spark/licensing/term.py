@@ -56,10 +56,8 @@ class Window:
         """`patents` has the `TERM_COLUMNS`, and any of the `STATUS_COLUMNS`."""
         filed, granted = _dates(patents, "filing_date"), _dates(patents, "grant_date")
         granted = np.where(np.isnat(granted), as_of, granted)  # a pending application
-        given, computed = (
-            _dates(patents, "expires_on"),
-            expiry_dates({**patents, "grant_date": granted}),
-        )
+        given = _dates(patents, "expires_on")
+        computed = expiry_dates({**patents, "grant_date": granted})
         expiry = np.fmin(np.where(np.isnat(given), computed, given), _dates(patents, "ended_on"))
         start = np.where(np.isnat(filed), granted, filed) if origin == "filing" else granted
         age, deadlines = (as_of - start).astype(int), granted[:, None] + ANNIVERSARY_DAYS
@@ -68,10 +66,8 @@ class Window:
             left = (deadlines - _dates(patents, "fees_known_on")[:, None]) / np.timedelta64(1, "D")
             factors = rates.odds_factors(_numbers(patents, "fees_paid"), left)
             chances = rates.chances(factors)
-        last_day, anniversaries = (
-            (expiry - start).astype(int),
-            (deadlines - start[:, None]).astype(int),
-        )
+        last_day = (expiry - start).astype(int)
+        anniversaries = (deadlines - start[:, None]).astype(int)
         return cls(np.where(age > 0, age, -1), last_day, anniversaries, factors, chances)
 
     @property

@@ -101,17 +101,11 @@ class Workspace:
         """
         from pyspark.sql import functions as F
 
-        rows = (
-            self.table(name).read(self.spark, commit.version)
-            if commit
-            else self.spark.range(0).select()
-        )
+        spark = self.spark
+        rows = self.table(name).read(spark, commit.version) if commit else spark.range(0).select()
         lacking = {n: kind for n, kind in LAYOUTS.get(name, {}).items() if n not in rows.columns}
-        return (
-            rows.withColumns({n: F.lit(None).cast(kind) for n, kind in lacking.items()})
-            if lacking
-            else rows
-        )
+        nulls = {name: F.lit(None).cast(kind) for name, kind in lacking.items()}
+        return rows.withColumns(nulls) if nulls else rows
 
     @property
     def spark(self) -> "SparkSession":

@@ -1,14 +1,12 @@
 """What the name of a party to a record tells."""
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from patent_spark.records.arrays import to_mask
-from patent_spark.records.kinds import is_federal_agency
+from patent_spark.records.kinds import FEDERAL_AGENCY, is_federal_agency
 
 NO_PARTY = 0
 TYPES = ("person", "company", "university", "lender", "government")
@@ -49,8 +47,7 @@ GOVERNMENT = (
 def party_keys(names: pa.Array) -> np.ndarray:
     """One number for the spellings of a name, whatever its legal form; `NO_PARTY` for none."""
     encoded = pc.dictionary_encode(pc.fill_null(names, ""))
-    upper = pc.utf8_upper(pc.utf8_normalize(encoded.dictionary, "NFKD"))
-    upper = pc.replace_substring_regex(upper, FALSE_FORM, r"\1\2")
+    upper = _in_capitals(encoded.dictionary)
     # Compiling Unicode's classes takes milliseconds, which a search for one name would wait for.
     others = "[^A-Z0-9]+" if pc.all(pc.string_is_ascii(upper)).as_py() else r"[^\pL\pN]+"
     full, bare = (
@@ -69,12 +66,34 @@ def are_people(parties: pa.Array) -> np.ndarray:
     return some_person & ~to_mask(pc.match_substring_regex(names, ORGANISATION))
 
 
-def party_type(name: str) -> str:
-    """One of `TYPES`, as far as the name alone tells."""
-    if re.search(LENDER, name):
-        return "lender"
-    if re.search(UNIVERSITY, name) and not re.search(r"(?i)\b(LLC|LTD|GMBH)\b", name):
-        return "university"
-    if is_federal_agency(name) or re.search(GOVERNMENT, name):
-        return "government"
-    return "person" if "," in name and not re.search(ORGANISATION, name) else "company"
+def party_words(names: pa.Array) -> pa.Array:
+    """Each name in capitals, without its legal form, accents and punctuation."""
+    bare = pc.replace_substring_regex(_in_capitals(names), INCIDENTAL, " ")
+    joined = pc.replace_substring_regex(bare, r"[.'\x{2019}\x{300}-\x{36f}]", "")
+    return pc.replace_substring_regex(joined, r"[^\pL\pN]+", " ")
+
+
+def party_types(names: pa.Array) -> np.ndarray:
+    """For each name one of `TYPES`, as far as the name alone tells."""
+
+    def has(pattern: str) -> np.ndarray:
+        return to_mask(pc.match_substring_regex(names, pattern))
+
+    # The full rule is slow, and few names have any of its words.
+    spaced = pc.ascii_trim_whitespace(
+        pc.replace_substring_regex(pc.ascii_upper(names), r"\W+", " ")
+    )
+    federal = to_mask(pc.match_substring_regex(spaced, "|".join(p[0] for p in FEDERAL_AGENCY)))
+    federal[federal] = list(map(is_federal_agency, names.filter(federal).to_pylist()))
+    types = {
+        "lender": has(LENDER),
+        "university": has(UNIVERSITY) & ~has(r"(?i)\b(LLC|LTD|GMBH)\b"),
+        "government": federal | has(GOVERNMENT),
+        "person": has(",") & ~has(ORGANISATION),
+    }
+    return np.select(list(types.values()), list(types), "company")
+
+
+def _in_capitals(names: pa.Array) -> pa.Array:
+    upper = pc.utf8_upper(pc.utf8_normalize(names, "NFKD"))
+    return pc.replace_substring_regex(upper, FALSE_FORM, r"\1\2")

@@ -95,10 +95,8 @@ def records(rows: Rows) -> None:
     # withdraw a property, so its list adds to that of an earlier copy.
     provisional = pc.match_substring_regex(numbers[1], "^6[0-3]")
     vague = ~numbered | (to_mask(provisional) & to_mask(numbers[0].is_null()))
-    is_partial, none = (
-        np.bincount(owners[vague], minlength=len(rows)) > 0,
-        pa.scalar([], properties.type),
-    )
+    is_partial = np.bincount(owners[vague], minlength=len(rows)) > 0
+    none = pa.scalar([], properties.type)
     properties = pc.fill_null(properties, none)
     rows.emit(
         "conveyances",

@@ -58,7 +58,7 @@ def owned(spark, tmp_path_factory):
         fee_row("RE9", "M1552", "2017-06-01"),
         fee_row(99, "REM.", "2020-01-01"),
     ]
-    groups = [own_group(name, "Alphabet") for name in ("Google LLC", "Waymo, LLC")]
+    groups = [own_group("Google LLC", "Alphabet"), own_group("Waymo, LLC", "ALPHABET INC.")]
     workspace = Workspace(tmp_path_factory.mktemp("owned"))
     write_records(workspace, patents, records, fees, [*groups, own_group("Zeno", None, "lender")])
     write_ownership(workspace, load_settings())

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from patent_spark.licensing.ownership.title import Conveyance, chain_of_title
-from patent_spark.records.parties import party_type
 from patent_spark.records.relations import parties_named
 from tests.support import day
 
@@ -124,7 +123,7 @@ def test_what_two_names_tell(first, second, relation):
 
 def test_a_users_groups_have_the_last_word():
     names = "Alphabet Inc;Waymo LLC;Delta Air Inc;Delta Faucet Co"
-    groups = dict(zip((party.key for party in named(names)), "AaBC", strict=True))
+    groups = dict(zip((party.key for party in named(names)), (1, 1, 2, 3), strict=True))
     alphabet, waymo, airline, faucets = named(names, groups)
     assert alphabet.is_related(waymo) and not airline.is_related(faucets)
 
@@ -141,4 +140,4 @@ def test_a_users_groups_have_the_last_word():
     ],
 )
 def test_the_type_of_a_party(name, kind):
-    assert party_type(name) == kind
+    assert named(name)[0].type == kind

@@ -3,21 +3,12 @@
 from collections import Counter
 from typing import Any
 
-import numpy as np
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from patent_spark.licensing.labels.definitions import EVENT_KINDS
 from patent_spark.licensing.labels.events import is_of_kind
 from patent_spark.licensing.labels.funnel import SPLITS
-from patent_spark.licensing.ownership.coverage import DayCounts
-
-
-def count_by_day(rows: DataFrame, column: str) -> DayCounts | None:
-    """The rows on each date of `column`, if there are any."""
-    counts = rows.groupBy(column).count().toArrow().sort_by(column)
-    days = np.asarray(counts[column], "datetime64[D]")
-    return (days, counts["count"].to_numpy()) if len(days) else None
 
 
 def count_patents(labelled: DataFrame) -> dict[str, Any]:

@@ -5,12 +5,12 @@ from pyspark.sql import functions as F
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
+from patent_spark.licensing.day_counts import DayCounts, count_by_day
 from patent_spark.licensing.labels import counts
 from patent_spark.licensing.labels.lapses import label_lapses
 from patent_spark.licensing.labels.summary import LabelsProvenance, LabelSummary
 from patent_spark.licensing.labels.survival import at_risk, label_patents
 from patent_spark.licensing.labels.timeline import derive_timeline, lapse_timeline
-from patent_spark.licensing.ownership.coverage import DayCounts
 from patent_spark.licensing.ownership.legal_status import lapse_rates
 from patent_spark.licensing.ownership.provenance import StatusProvenance
 from patent_spark.platform.console import step
@@ -41,7 +41,9 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
         else:
             labelled = label_patents(patents, events, status, timeline, settings)
         by_status: dict[str, int] = dict(sorted(status.groupBy("status").count().collect()))
-        lapsed = by_status.get("lapsed", 0)
+        lapsed, rates = by_status.get("lapsed", 0), None
+        if found.fees_until and label.while_in_force:
+            rates = lapse_rates(status, found.fees_until)
         labels = LabelSummary(
             timeline=timeline,
             source_rows=_source_rows(workspace),
@@ -49,9 +51,7 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
             matched_by=counts.count_matches(events),
             patents_by_event=counts.count_patents_by_event(events) | {"lapse": (lapsed, lapsed)},
             patents_by_status=by_status,
-            lapse_rates=lapse_rates(status, found.fees_until)
-            if found.fees_until and label.while_in_force
-            else None,
+            lapse_rates=rates,
             **counts.count_patents(labelled),
         )
         provenance = LabelsProvenance(**dict(provenance), labels=labels)
@@ -59,7 +59,7 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
 
 
 def _grants(studied: DataFrame) -> DayCounts:
-    granted = counts.count_by_day(studied, "grant_date")
+    granted = count_by_day(studied, "grant_date")
     if granted is None:
         raise UserError(
             "The workspace holds no granted utility patents to study. Ingest files that have them."

@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import numpy as np
 
 from patent_spark.errors import UserError
+from patent_spark.licensing.day_counts import DayCounts
 from patent_spark.licensing.fees import ENTRY_LAG_DAYS
 from patent_spark.licensing.horizons import YEAR_DAYS
-from patent_spark.licensing.ownership.coverage import DayCounts
 from patent_spark.settings import Settings
 
 DAY = timedelta(days=1)

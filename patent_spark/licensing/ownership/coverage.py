@@ -4,10 +4,10 @@ from datetime import date
 
 import numpy as np
 
+from patent_spark.licensing.day_counts import DayCounts
 from patent_spark.licensing.horizons import YEAR_DAYS
 from patent_spark.platform.provenance import Record
 
-DayCounts = tuple[np.ndarray, np.ndarray]  # ascending datetime64[D] days, and the rows on each
 # Records have stopped when so many days hold under this share of what the year before promises.
 HOLE_DAYS, HOLE_SHARE = 60, 0.1
 LEAST_EXPECTED = 15  # records, for their absence to be more than chance

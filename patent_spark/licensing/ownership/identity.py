@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from patent_spark.licensing.ownership.title import RENAMINGS
+from patent_spark.records.parties import party_keys
 
 MISSPELT_FROM = 0.9  # the likeness of two names that differ in their brand
 # A change of name must move this share of a party's patents, and the old name must fall out of use.
@@ -35,7 +36,10 @@ def resolved(names: pd.DataFrame, links: pd.DataFrame, own: pd.DataFrame) -> pa.
     party = _mapping(names.index, spelt.to[names.first_grant[spelt.index].isna()])
     party = _after_renamings(names, party, links[links.kind.isin(RENAMINGS)])
 
-    own = own[own.key.isin(names.index)]
+    as_first_spelt = own.group.groupby(party_keys(pa.array(own.group, pa.string()))).transform(
+        "first"
+    )
+    own = own.assign(group=as_first_spelt)[own.key.isin(names.index)]
     own = own.set_index(party[own.key].to_numpy()).groupby(level=0).last()
     types = own.type.combine_first(_types(names, party))[party].to_numpy()
     groups = own.group.combine_first(_groups(names, party, links[links.kind != "face"]))

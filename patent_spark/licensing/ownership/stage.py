@@ -4,7 +4,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from patent_spark.errors import UserError
-from patent_spark.licensing.labels.counts import count_by_day
+from patent_spark.licensing.day_counts import count_by_day
 from patent_spark.licensing.ownership.coverage import Coverage, coverage_of
 from patent_spark.licensing.ownership.joining import joined_records
 from patent_spark.licensing.ownership.legal_status import legal_status
@@ -15,6 +15,7 @@ from patent_spark.platform.provenance import is_done, pin_all
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.stages import EVENTS, LEGAL_STATUS, PARTIES
 from patent_spark.platform.workspace import Workspace
+from patent_spark.records.columns import party_key
 from patent_spark.settings import Settings
 
 
@@ -31,10 +32,10 @@ def write_events(workspace: Workspace, settings: Settings) -> None:
     if is_done(workspace, "events", provenance):
         return
     patents, conveyances = (workspace.read(n, inputs[n]) for n in ("patents", "conveyances"))
-    groups: dict[int, str] = {}
+    groups: dict[int, int] = {}
     if inputs["own_groups"]:
         own = workspace.read("own_groups", inputs["own_groups"]).dropna(subset="group")
-        groups = dict(own.select("key", "group").collect())
+        groups = dict(own.select("key", party_key(F.col("group"))).collect())
     with step("Joining conveyances to patents"), scratch_space(workspace) as scratch:
         joined = scratch.keep(joined_records(conveyances, patents))
         events = with_title(joined, conveyances, patents, groups)
@@ -84,8 +85,6 @@ def _coverage(conveyances: DataFrame) -> Coverage | None:
     """A user's own licences say nothing of how far the office's records reach."""
     is_own = F.col("record_id").startswith("own/")
     for rows in (conveyances.where(~is_own), conveyances.where(is_own)):
-        if recorded := count_by_day(
-            rows.select("record_id", "recorded_on").distinct(), "recorded_on"
-        ):
+        if recorded := count_by_day(rows, "recorded_on", distinct="record_id"):
             return coverage_of(recorded)
     return None

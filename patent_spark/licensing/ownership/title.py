@@ -9,7 +9,7 @@ from patent_spark.records.relations import Party
 RENAMINGS = ("merger", "name_change")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Conveyance:
     """`kind` is `sale` for every assignment but the inventors' first."""
 

@@ -17,7 +17,7 @@ ORDER = ("recorded_on", "executed_on", "record_id")  # in which a patent's recor
 
 
 def with_title(
-    joined: DataFrame, conveyances: DataFrame, patents: DataFrame, own_groups: Mapping[int, str]
+    joined: DataFrame, conveyances: DataFrame, patents: DataFrame, own_groups: Mapping[int, int]
 ) -> DataFrame:
     """`joined` with each row's true `kind`, and the `owners` where the row changed them."""
     kind = F.col("kind")
@@ -42,7 +42,7 @@ def with_title(
 
 
 def _follow(
-    own_groups: Mapping[int, str], schema: pa.Schema, batches: Iterator[pa.RecordBatch]
+    own_groups: Mapping[int, int], schema: pa.Schema, batches: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     for batch in batches:
         records = batch["records"].flatten()

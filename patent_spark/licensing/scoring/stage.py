@@ -32,10 +32,8 @@ def write_scores(
         workspace.read(name, pin(workspace, name, settings))
         for name in ("events", "patents", "legal_status")
     )
-    features, history = (
-        features_for(workspace, settings, bundle),
-        current_history(workspace, settings),
-    )
+    features = features_for(workspace, settings, bundle)
+    history = current_history(workspace, settings)
     with step("Scoring live patents"):
         past = with_is_event(events, patents, label).where(
             F.col("is_event") & (F.col("recorded_on") <= as_of)
