@@ -1,4 +1,6 @@
-PYTHON ?= python3
+# Not 3.15, for which scikit-survival has no build yet.
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON ?= python$(PYTHON_VERSION)
 BIN := .venv/bin
 
 .PHONY: setup demo test lint bench environment ship replay failures docs lock
@@ -10,7 +12,7 @@ setup: .venv/.horovod
 
 .venv/.packages: requirements.txt setup.py
 	@command -v $(PYTHON) >/dev/null || \
-		{ echo "Missing Python 3.11 or later: \`apt install python3 python3-venv\` or \`brew install python\`"; exit 1; }
+		{ echo "Missing Python $(PYTHON_VERSION): \`uv python install $(PYTHON_VERSION)\` or \`brew install python@$(PYTHON_VERSION)\`"; exit 1; }
 	@$(PYTHON) patent_spark/platform/prerequisites.py
 	@echo "Installing the pinned packages into .venv (once, 7 GB)"
 	@test -x $(BIN)/pip || $(PYTHON) -m venv .venv
@@ -70,5 +72,5 @@ docs: setup
 	$(BIN)/python -m scripts.settings_page
 
 lock:
-	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version $(PYTHON_VERSION) --no-header --no-annotate \
 		--extra dev setup.py -o requirements.txt

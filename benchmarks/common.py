@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +29,6 @@ from training.licensing.context import TrainingContext
 from training.licensing.data import Split
 from training.streaming.plan import split_files
 
-T = TypeVar("T")
 Rows = list[tuple[object, ...]]  # of a table to print
 COMMAND = [sys.executable, "-c", "import sys, jobs.cli; sys.exit(jobs.cli.main())"]
 PAPER_SHAPE = InputShape(numbers=2, text=768, cpc_classes=129, assignees=207_500)
@@ -43,7 +42,7 @@ class QuietFitting(TrainingContext):
         self.history.append({"part": part, "step": step, **metrics})
 
 
-def timed(work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[float, T]:
+def timed[T](work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[float, T]:
     """Seconds, and the result."""
     started = time.perf_counter()
     result = work(*arguments, **options)

@@ -186,7 +186,7 @@ def _iterparse(tag: str, path: Path) -> int:
 class _Meter:
     """The time of a block, the cores that Spark kept busy, and its largest Python worker."""
 
-    def __enter__(self) -> "_Meter":
+    def __enter__(self) -> _Meter:
         self._done, self._peak = threading.Event(), 0
         self._cpu, self._seconds = -self._sample(), -time.perf_counter()
         self._watcher = threading.Thread(target=self._watch)

@@ -93,7 +93,7 @@ def _run_and_report(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _run(job: "Job") -> None:
+def _run(job: Job) -> None:
     name = job.arguments.command
     access = job.reading if name in READING else job.writing
     with nullcontext(job) if name in ON_THEIR_OWN else access() as job:

@@ -85,11 +85,11 @@ class Answers:
         """An application's text and parties, its `scores` by model and its `features` by name."""
         return self.applications.described(number)
 
-    def inventions(self, frame: "pd.DataFrame") -> list[Row]:
+    def inventions(self, frame: pd.DataFrame) -> list[Row]:
         """Scores and answers for rows with any of the columns of `patents`."""
         return self.patents.inventions(frame)
 
-    def rank(self, path: str | Path, **ingest_settings: Any) -> "pd.DataFrame":
+    def rank(self, path: str | Path, **ingest_settings: Any) -> pd.DataFrame:
         """What `patent-spark rank` writes for the portfolio in this file."""
         # Imported only now: the readers of files take a while to load.
         from patent_spark.answers.portfolio import read_portfolio

@@ -91,7 +91,7 @@ class ApplicationAnswers:
         sql = " AND ".join([f"SELECT score FROM {SCORED} AND score IS NOT NULL", *given])
         return self._catalogue.column(sql, model, *given.values())
 
-    def group_table(self, role: str, model: str) -> "pd.DataFrame":
+    def group_table(self, role: str, model: str) -> pd.DataFrame:
         """For each firm or examiner, what was granted beside what `model` predicted."""
         from patent_spark.patentability.groups import group_table
 
@@ -129,7 +129,7 @@ class ApplicationAnswers:
         }
 
     @cached_property
-    def _predictor(self) -> "Predictor":
+    def _predictor(self) -> Predictor:
         from patent_spark.patentability.predictor import Predictor
 
         return Predictor(local_copy(self._workspace.root / self.about["folder"]))

@@ -52,7 +52,7 @@ class PatentAnswers(PatentSearch):
     """`find` turns numbers into the keys that the other methods take."""
 
     def __init__(
-        self, workspace: Workspace, catalogue: Catalogue, others: Sequence["PatentAnswers"] = ()
+        self, workspace: Workspace, catalogue: Catalogue, others: Sequence[PatentAnswers] = ()
     ) -> None:
         self.workspace, self._part = workspace, scores_part(workspace)
         super().__init__(catalogue, self._part)
@@ -102,7 +102,7 @@ class PatentAnswers(PatentSearch):
             "conveyances": self._conveyances(patents),
         }
 
-    def scored_inventions(self, frame: "pd.DataFrame", with_market: bool = True) -> list[Row]:
+    def scored_inventions(self, frame: pd.DataFrame, with_market: bool = True) -> list[Row]:
         """As `explained`, for rows with any of the columns of `patents`, and this event alone."""
         frame = frame.drop(columns="patent_id", errors="ignore")
         scores = self._inventions.scores(frame)
@@ -114,7 +114,7 @@ class PatentAnswers(PatentSearch):
             columns |= self._market_columns(self._inventions.queries(frame))
         return _rows(columns)
 
-    def inventions(self, frame: "pd.DataFrame") -> list[Row]:
+    def inventions(self, frame: pd.DataFrame) -> list[Row]:
         """As `scored_inventions`, with each event's scores in `events`."""
         found = self.scored_inventions(frame)
         by_event = {self.about["event"]: found} | {
@@ -187,7 +187,7 @@ class PatentAnswers(PatentSearch):
         return columns
 
     @cached_property
-    def _inventions(self) -> "Inventions":
+    def _inventions(self) -> Inventions:
         from patent_spark.answers.inventions import Inventions
 
         return Inventions(self.workspace, self.about, self._market.featuriser)

@@ -12,14 +12,13 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from patent_spark.explorer.loaded_scores import LoadedScores
 from patent_spark.explorer.problems import Problem
 from patent_spark.platform.storage import spark_uri
 from patent_spark.platform.workspace import Workspace
 
-T = TypeVar("T")
 NICENESS = 10
 IDLE_SECONDS = 600
 
@@ -33,7 +32,7 @@ class Worker:
         self._turn = asyncio.Lock()
         self._idle: asyncio.TimerHandle | None = None
 
-    async def run(self, work: Callable[..., T], *arguments: Any) -> T:
+    async def run[T](self, work: Callable[..., T], *arguments: Any) -> T:
         """`work(loaded, *arguments)`, with the scores that the worker has loaded itself."""
         loop = asyncio.get_running_loop()
         async with self._turn:
@@ -82,7 +81,9 @@ def _loaded_scores(root: str, event: str | None) -> LoadedScores:
     return LoadedScores(Workspace(root), event)
 
 
-def _call(source: tuple[str, str | None], work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+def _call[T](
+    source: tuple[str, str | None], work: Callable[..., T], arguments: tuple[Any, ...]
+) -> T:
     loaded = _loaded_scores(*source)
     loaded.refresh()
     return work(loaded, *arguments)

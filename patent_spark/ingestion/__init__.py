@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from patent_spark.platform.workspace import Workspace
 
 
-def refresh_kinds(workspace: "Workspace") -> None:
+def refresh_kinds(workspace: Workspace) -> None:
     """Bring the stored kinds up to date with the rules and the user's overrides.
 
     Also finishes an interrupted ingest. Starts Spark only if a table is behind.

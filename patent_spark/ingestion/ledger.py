@@ -41,7 +41,7 @@ class Tally:
         """All the rows."""
         return self.kept + sum(self.filtered.values()) + sum(self.rejected.values())
 
-    def __add__(self, other: "Tally") -> "Tally":
+    def __add__(self, other: Tally) -> Tally:
         return Tally(
             self.kept + other.kept,
             dict(Counter(self.filtered) + Counter(other.filtered)),
@@ -101,7 +101,7 @@ class Ledger:
     files: dict[str, FileEntry] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, workspace: Workspace) -> "Ledger":
+    def load(cls, workspace: Workspace) -> Ledger:
         """The workspace's ledger, or an empty one."""
         folder = workspace.root / "facts"
         stored = read_json(folder / "ledger.json", FORMAT_VERSION)

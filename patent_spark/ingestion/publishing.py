@@ -133,8 +133,8 @@ def _rows(runs: list[Origin]) -> int:
 
 
 def _assembled(
-    spark: "SparkSession", target: Target, ranges: list[KeyRange], context: Context
-) -> "DataFrame":
+    spark: SparkSession, target: Target, ranges: list[KeyRange], context: Context
+) -> DataFrame:
     """One task a range. The staged rows are already sorted, so nothing is shuffled."""
     shared = spark.sparkContext.broadcast(ranges)
 
@@ -148,7 +148,7 @@ def _assembled(
     return tasks.mapInArrow(assemble, schemas.ddl(dict(target.layout)))
 
 
-def _replace_keys(table: Table, rows: "DataFrame", keys: np.ndarray, provenance: Published) -> None:
+def _replace_keys(table: Table, rows: DataFrame, keys: np.ndarray, provenance: Published) -> None:
     """Delete every row of `keys` and insert `rows`, rewriting only the files that held one."""
     from delta.tables import DeltaTable
     from pyspark.sql import functions as sql

@@ -83,7 +83,7 @@ def recognise(path: Path, named: bool, settings: IngestSettings) -> Contents:
         with naming(file.label):
             try:
                 readers = _readers(file, contents.skipped)
-            except (UnrecognisedError, UnicodeError):
+            except UnrecognisedError, UnicodeError:
                 if must_know:
                     raise
                 contents.skipped.append(f"{file.label}: not a data file")

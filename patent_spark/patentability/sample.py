@@ -63,12 +63,12 @@ class Sample:
         )
 
     @classmethod
-    def stacked(cls, samples: Sequence["Sample"]) -> Self:
+    def stacked(cls, samples: Sequence[Sample]) -> Self:
         """The rows of all `samples`."""
         parts = ([getattr(sample, field.name) for sample in samples] for field in fields(cls))
         return cls(*(Bag.stacked(p) if isinstance(p[0], Bag) else np.concatenate(p) for p in parts))  # type: ignore[arg-type]
 
-    def take(self, rows: np.ndarray) -> "Sample":
+    def take(self, rows: np.ndarray) -> Sample:
         """Some of the rows."""
         parts = (getattr(self, field.name) for field in fields(self))
         return Sample(*(p.take(rows) if isinstance(p, Bag) else p[rows] for p in parts))  # type: ignore[arg-type]

@@ -62,7 +62,7 @@ def _lease(folder: Path, busy: Busy) -> Iterator[None]:
         if earlier and _is_held(earlier[-1]):
             raise busy
         filesystem.pipe_file(name, _claim(LEASE_SECONDS), mode="create")
-    except (FileExistsError, FileNotFoundError):
+    except FileExistsError, FileNotFoundError:
         raise busy from None
     for lease in earlier[:-1]:
         lease.unlink(missing_ok=True)

@@ -4,11 +4,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
-
-T = TypeVar("T")
 
 
 def save_batches(batches: Iterable[Mapping[str, np.ndarray]], folder: Path) -> None:
@@ -23,7 +21,7 @@ def save_batches(batches: Iterable[Mapping[str, np.ndarray]], folder: Path) -> N
                 files[name].append(values)
 
 
-def load_arrays(kind: type[T], folder: Path) -> T:
+def load_arrays[T](kind: type[T], folder: Path) -> T:
     """What `save_batches` stored. All processes of a machine share its memory."""
     names = (field.name for field in fields(kind))  # type: ignore[arg-type]
     arrays: list[Any] = [np.asarray(np.load(folder / f"{name}.npy", "r"))[()] for name in names]

@@ -12,11 +12,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-MINIMUM_JAVA = 17
+MINIMUM_JAVA = 25
 REMEDIES = {
-    "python": "Python 3.11 or later: `apt install python3.11 python3.11-venv` or `brew install "
-    "python@3.11`, then `make PYTHON=python3.11`",
-    "java": "Java 17 or later: `apt install openjdk-17-jre-headless` or `brew install openjdk@17`",
+    "python": "Python 3.14: `uv python install 3.14` or `brew install python@3.14`",
+    "java": "Java 25 or later: `apt install openjdk-25-jre-headless` or `brew install openjdk@25`",
     "c++": "a C++ compiler: `apt install g++` or `xcode-select --install`",
     "cmake": "CMake: `apt install cmake` or `brew install cmake`",
 }
@@ -54,7 +53,7 @@ def missing(*names: str) -> str:
 
 def _present(name: str) -> bool:
     if name == "python":
-        return sys.version_info >= (3, 11)
+        return sys.version_info >= (3, 14)
     if name == "java":
         return _java_version() >= MINIMUM_JAVA
     if name == "c++":

@@ -74,7 +74,7 @@ class Stage:
     name: str
     version: int
     settings: tuple[str, ...] = ()
-    uses: tuple["Stage", ...] = ()  # stages that it runs on the way, with no table between
+    uses: tuple[Stage, ...] = ()  # stages that it runs on the way, with no table between
 
     def provenance(
         self, settings: Settings, inputs: Mapping[str, Commit | Provenance | str | None]

@@ -25,17 +25,17 @@ class Scratch:
 
     folder: Path
 
-    def write(self, rows: "DataFrame") -> Path:
+    def write(self, rows: DataFrame) -> Path:
         """A new folder with the rows, for `read_batches`."""
         folder = self.folder / uuid.uuid4().hex
         rows.write.parquet(spark_uri(folder))
         return folder
 
-    def keep(self, rows: "DataFrame") -> "DataFrame":
+    def keep(self, rows: DataFrame) -> DataFrame:
         """The same rows, computed once. Unlike cached rows, they outlive a lost executor."""
         return rows.sparkSession.read.schema(rows.schema).parquet(spark_uri(self.write(rows)))
 
-    def stream(self, rows: "DataFrame") -> Iterator[pa.Table]:
+    def stream(self, rows: DataFrame) -> Iterator[pa.Table]:
         """The rows in their order. `toLocalIterator` would make a Python object of each."""
         folder = self.write(rows)
         yield from read_batches(folder)

@@ -86,7 +86,7 @@ class Table:
                 yield Commit(str(table.metadata().id), entry["version"], stamp, newest)
                 newest = entry["version"] - 1
 
-    def open(self, version: int | None = None) -> "DeltaTable":
+    def open(self, version: int | None = None) -> DeltaTable:
         """The table through `deltalake`, which needs no JVM."""
         from deltalake import DeltaTable
 
@@ -118,7 +118,7 @@ class Table:
         paths, sizes = (files.column(name).to_pylist() for name in ("path", "size_bytes"))
         return dict(zip(map(unquote, paths), sizes, strict=True))
 
-    def query(self, sql: str, version: int | None = None, **others: "Table") -> "pa.Table":
+    def query(self, sql: str, version: int | None = None, **others: Table) -> pa.Table:
         """Run `sql`, in which this table is `t`, with no JVM. For results that fit in memory."""
         import pyarrow as pa
 
@@ -126,7 +126,7 @@ class Table:
 
         return without_views(pa.table(self._execute(sql, version, **others).read_all()))
 
-    def stream(self, sql: str, version: int | None = None) -> Iterator["pa.Table"]:
+    def stream(self, sql: str, version: int | None = None) -> Iterator[pa.Table]:
         """As `query`, a batch at a time and in no set order. Even with no rows there is one."""
         import pyarrow as pa
 
@@ -139,7 +139,7 @@ class Table:
             if not (some := list(itertools.islice(batches, BATCHES_AT_ONCE))):
                 return
 
-    def _execute(self, sql: str, version: int | None, **others: "Table") -> Any:
+    def _execute(self, sql: str, version: int | None, **others: Table) -> Any:
         from deltalake import QueryBuilder
 
         tables = QueryBuilder().register("t", self.open(version))
@@ -147,13 +147,13 @@ class Table:
             tables = tables.register(name, table.open())
         return tables.execute(sql)
 
-    def read(self, spark: "SparkSession", version: int | None = None) -> "DataFrame":
+    def read(self, spark: SparkSession, version: int | None = None) -> DataFrame:
         """The table at `version`, or at the newest one. Later commits never change the rows."""
         version = self.open().version() if version is None else version
         return spark.read.format("delta").option("versionAsOf", version).load(spark_uri(self.path))
 
     def overwrite(
-        self, rows: "DataFrame", provenance: BaseModel, partition_by: Sequence[str] = ()
+        self, rows: DataFrame, provenance: BaseModel, partition_by: Sequence[str] = ()
     ) -> None:
         """Replace every row in one commit."""
         spark = rows.sparkSession
@@ -161,13 +161,13 @@ class Table:
             writer = rows.write.format("delta").mode("overwrite").partitionBy(*partition_by)
             writer.option("overwriteSchema", "true").save(spark_uri(self.path))
 
-    def append(self, rows: "DataFrame") -> None:
+    def append(self, rows: DataFrame) -> None:
         """Add rows to a cache in one commit."""
         rows.write.format("delta").mode("append").save(spark_uri(self.path))
 
 
 @contextmanager
-def stamped(spark: "SparkSession", provenance: BaseModel) -> Iterator[None]:
+def stamped(spark: SparkSession, provenance: BaseModel) -> Iterator[None]:
     """Every Delta commit made inside the block carries `provenance`."""
     text = json.dumps({"patent_spark": provenance.model_dump(mode="json")})
     with session_settings(spark, {"spark.databricks.delta.commitInfo.userMetadata": text}):
@@ -175,7 +175,7 @@ def stamped(spark: "SparkSession", provenance: BaseModel) -> Iterator[None]:
 
 
 @contextmanager
-def session_settings(spark: "SparkSession", settings: Mapping[str, str]) -> Iterator[None]:
+def session_settings(spark: SparkSession, settings: Mapping[str, str]) -> Iterator[None]:
     """Change Spark settings for the block alone."""
     before = {key: spark.conf.get(key, None) for key in settings}
     for key, value in settings.items():

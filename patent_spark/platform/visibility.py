@@ -22,7 +22,7 @@ class NotVisibleError(UserError):
     """Spark or an executor cannot use a path that the driver can."""
 
 
-def check_workspace(spark: "SparkSession", root: Path) -> None:
+def check_workspace(spark: SparkSession, root: Path) -> None:
     """Looks for a new empty file, since an executor may have another folder at the same path."""
     from patent_spark.platform.spark import is_local
 
@@ -60,7 +60,7 @@ def _look(marker: Path, _: int) -> NotVisibleError | None:
     return not_visible(f"the workspace {spark_uri(marker.parent)}", marker, 0)
 
 
-def _check_hadoop(spark: "SparkSession", marker: Path) -> None:
+def _check_hadoop(spark: SparkSession, marker: Path) -> None:
     from py4j.protocol import Py4JJavaError
 
     context: Any = spark.sparkContext

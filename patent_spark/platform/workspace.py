@@ -94,7 +94,7 @@ class Workspace:
         paths = [*self.root.glob("tables/*"), *self.root.glob("embeddings/*")]
         return [table for table in map(Table, sorted(paths, key=str)) if table.exists()]
 
-    def read(self, name: str, commit: Commit | None) -> "DataFrame":
+    def read(self, name: str, commit: Commit | None) -> DataFrame:
         """The table as it was at `commit`, or with no rows if it is absent.
 
         A column that an earlier release did not write is null.
@@ -108,7 +108,7 @@ class Workspace:
         return rows.withColumns(nulls) if nulls else rows
 
     @property
-    def spark(self) -> "SparkSession":
+    def spark(self) -> SparkSession:
         """Starting Spark takes seconds: decide that there is work to do before asking for it."""
         from patent_spark.platform.spark import spark_session
 

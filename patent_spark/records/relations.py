@@ -31,20 +31,20 @@ class Party:
     brand: str
     own_group: int | None  # the key of the group's name in the user's table
 
-    def is_same(self, other: "Party") -> bool:
+    def is_same(self, other: Party) -> bool:
         """A face has `Jane Q. Doe` where a record has `DOE, JANE`."""
         if self.key == other.key:
             return True
         return "person" in (self.type, other.type) and len({*self.words} & {*other.words}) > 1
 
-    def is_related(self, other: "Party") -> bool:
+    def is_related(self, other: Party) -> bool:
         if self.own_group and other.own_group:
             return self.own_group == other.own_group
         if self.is_same(other) or (self.brand and self.brand == other.brand):
             return True
         return self._is_named_after(other) or other._is_named_after(self)
 
-    def _is_named_after(self, other: "Party") -> bool:
+    def _is_named_after(self, other: Party) -> bool:
         """A firm that bears its founder's surname, or its parent's initials."""
         if other.type == "person":
             return other.words[:1] == [self.brand]

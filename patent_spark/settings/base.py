@@ -28,7 +28,7 @@ def _as_day(value: object) -> object:
             ).date()
             for default, day_first in ((datetime(2000, 1, 1), False), (datetime(2004, 3, 3), True))
         }
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         readings = set()
     if len(readings) != 1:
         raise ValueError("write the date as YYYY-MM-DD")

@@ -68,7 +68,7 @@ class Bag:
         return cls.of_lists(pc.split_pattern(combine_chunks(words), " "), counts)
 
     @classmethod
-    def stacked(cls, bags: Sequence["Bag"]) -> Self:
+    def stacked(cls, bags: Sequence[Bag]) -> Self:
         """The rows of all `bags`."""
         encoded = pa.concat_arrays([bag.names for bag in bags]).dictionary_encode()
         ends = np.cumsum([len(bag.names) for bag in bags])
@@ -81,7 +81,7 @@ class Bag:
         ]
         return cls(sparse.vstack(renamed, "csr"), encoded.dictionary)
 
-    def take(self, rows: np.ndarray) -> "Bag":
+    def take(self, rows: np.ndarray) -> Bag:
         """Some of the rows."""
         return Bag(self.counts[rows], self.names)
 

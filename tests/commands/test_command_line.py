@@ -101,7 +101,7 @@ def test_missing_prerequisites_are_named_with_a_remedy(monkeypatch):
     monkeypatch.delenv("CXX", raising=False)
     lines = missing("python", "java", "c++", "cmake").splitlines()
     assert [line.split(":")[0] for line in lines] == [
-        "Missing Java 17 or later",
+        "Missing Java 25 or later",
         "Missing a C++ compiler",
         "Missing CMake",
     ]

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from importlib.util import find_spec
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO
 
 import psutil
 import torch
@@ -20,7 +20,6 @@ from training.distributed.process_group import WAIT_SECONDS, ProcessGroup
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-T = TypeVar("T")
 POLL_SECONDS = 1e-4
 START_TIMEOUT_SECONDS = 120
 # A host counts as lost after 40 s of silence, and as unreachable after 15 s of trying to connect.
@@ -59,7 +58,7 @@ class HorovodGroup(ProcessGroup):
         return result
 
 
-def check_usable(spark: "SparkSession | None") -> None:
+def check_usable(spark: SparkSession | None) -> None:
     """Horovod has no wheel, so an environment lacks it until it is built."""
     if find_spec("horovod") is None:
         raise UserError(
@@ -75,8 +74,8 @@ def check_usable(spark: "SparkSession | None") -> None:
             )
 
 
-def launch(
-    spark: "SparkSession",
+def launch[T](
+    spark: SparkSession,
     work: Callable[[ProcessGroup], T],
     workers: int,
     log: TextIO,
@@ -112,7 +111,7 @@ def launch(
     return results[0]
 
 
-def _driver_interfaces(spark: "SparkSession") -> set[str]:
+def _driver_interfaces(spark: SparkSession) -> set[str]:
     """The network interface by which executors reach the driver.
 
     Left to itself, Horovod takes any that joins the ranks. If they share a host that may be

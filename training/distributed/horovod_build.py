@@ -19,6 +19,10 @@ SHA256 = "92a43f5a94c43907a56805bad15f19700c62ffc83b7ca483f9e104e229f67ef0"
 
 # The release asks for C++14, and current torch headers need C++20.
 CXX_STANDARDS = {"CMakeLists.txt": 17, "horovod/torch/CMakeLists.txt": 20}
+# For GCC 16: the release uses these headers without including them, and has an unused template
+# that cannot be compiled.
+HEADERS = ("algorithm", "cstdint", "limits", "stdexcept", "string")
+FLAGS = (*(f"-include {header}" for header in HEADERS), "-Wno-template-body")
 BUILD_ENVIRONMENT = {
     "HOROVOD_WITH_PYTORCH": "1",
     "HOROVOD_WITH_GLOO": "1",
@@ -26,6 +30,7 @@ BUILD_ENVIRONMENT = {
     "HOROVOD_WITHOUT_TENSORFLOW": "1",
     "HOROVOD_WITHOUT_MXNET": "1",
     "CMAKE_POLICY_VERSION_MINIMUM": "3.5",  # CMake 4 refuses the bundled Gloo otherwise
+    "CXXFLAGS": " ".join([os.environ.get("CXXFLAGS", ""), *FLAGS]),
     "MAKEFLAGS": f"-j{min(os.cpu_count() or 1, 8)}",
 }
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from types import ModuleType
-from typing import Self, TextIO, TypeVar
+from typing import Self, TextIO
 
 import torch
 
@@ -21,7 +21,6 @@ from patent_spark.settings.sections import TrainSettings
 from training.distributed.process_group import ProcessGroup
 from training.distributed.workers import require_slots, worker_count
 
-T = TypeVar("T")
 PROGRESS_MARK = "patent-spark progress:"
 
 
@@ -42,7 +41,7 @@ class Workers:
             _backend(settings.backend).check_usable(spark)
         return cls(workspace, settings.backend, count)
 
-    def run(self, work: Callable[[ProcessGroup], T]) -> T:
+    def run[T](self, work: Callable[[ProcessGroup], T]) -> T:
         """Call `work` on every worker, and return rank 0's result."""
         spark = self.workspace.spark
         if self.count == 1 and is_local(spark):
@@ -94,7 +93,7 @@ def _backend(name: str) -> ModuleType:
     return importlib.import_module(f"training.distributed.{name}_backend")
 
 
-def _on_rank(
+def _on_rank[T](
     work: Callable[[ProcessGroup], T], threads: int | None, process_group: ProcessGroup
 ) -> T | UserError:
     if threads:

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import redirect_stderr, redirect_stdout
-from typing import TYPE_CHECKING, TextIO, TypeVar, cast
+from typing import TYPE_CHECKING, TextIO, cast
 
 import torch
 import torch.distributed as dist
@@ -17,8 +17,6 @@ from training.distributed.workers import allocates_dynamically
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
-
-T = TypeVar("T")
 
 
 class TorchGroup(ProcessGroup):
@@ -35,7 +33,7 @@ class TorchGroup(ProcessGroup):
         dist.all_reduce(tensor)
 
 
-def check_usable(spark: "SparkSession | None") -> None:
+def check_usable(spark: SparkSession | None) -> None:
     """`TorchDistributor` runs in barrier mode."""
     if spark and allocates_dynamically(spark):
         raise UserError(
@@ -45,8 +43,8 @@ def check_usable(spark: "SparkSession | None") -> None:
         )
 
 
-def launch(
-    spark: "SparkSession",
+def launch[T](
+    spark: SparkSession,
     work: Callable[[ProcessGroup], T],
     workers: int,
     log: TextIO,

@@ -26,7 +26,7 @@ class Cohort:
     owner_rate: np.ndarray  # the owner's events a patent-day before the test period
     groups: dict[str, dict[str, np.ndarray]]  # by kind of grouping, a mask for each group
 
-    def subset(self, rows: np.ndarray) -> "Cohort":
+    def subset(self, rows: np.ndarray) -> Cohort:
         """The patents of a mask."""
         return Cohort(
             self.event[rows],

@@ -30,7 +30,7 @@ class TrainingContext:
     process_group: ProcessGroup
     train: Split
     validation: Split
-    features: Callable[[], "DataFrame"] | None = None  # for a model that is fitted `ON_SPARK`
+    features: Callable[[], DataFrame] | None = None  # for a model that is fitted `ON_SPARK`
     origin_sample: OriginSample | None = None  # for one that `USES_HISTORY`
     checkpoints: Path | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
@@ -44,7 +44,7 @@ class TrainingContext:
         """One more than the longest duration."""
         return 1 + max(int(s.labels.duration_days.max()) for s in (self.train, self.validation))
 
-    def read_as(self, reading: Reading) -> "TrainingContext":
+    def read_as(self, reading: Reading) -> TrainingContext:
         """The same context, with both splits decoded another way."""
         train, validation = (replace(s, reading=reading) for s in (self.train, self.validation))
         return replace(self, train=train, validation=validation)

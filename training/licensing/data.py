@@ -44,7 +44,7 @@ class Batch(NamedTuple):
     inputs: Inputs
     labels: Any  # `Labels`, or another named tuple of arrays
 
-    def rows(self, start: int, stop: int) -> "Batch":
+    def rows(self, start: int, stop: int) -> Batch:
         return Batch(
             self.inputs.rows(start, stop), self.labels._make(c[start:stop] for c in self.labels)
         )
@@ -83,7 +83,7 @@ class Split:
         batch_size: int,
         seed: int,
         device: torch.device = CPU,
-    ) -> Generator[Iterator[Batch], None, None]:
+    ) -> Generator[Iterator[Batch]]:
         """Shuffled batches for each epoch. `batch_size` counts the rows of all workers together."""
         sample = self.sample_size(censored_per_event)
         plans = [self._plan(sample, epoch, seed) for epoch in epochs]
@@ -98,7 +98,7 @@ class Split:
                     for start, stop in even_parts(len(chunk.inputs), steps)
                 )
 
-    def chunks(self, censored_per_event: float | None = None) -> Generator[Batch, None, None]:
+    def chunks(self, censored_per_event: float | None = None) -> Generator[Batch]:
         """This worker's rows in a fixed order: all of them, or always the same sample."""
         sample = self.sample_size(censored_per_event)
         return self._read(self._plan(sample), sample)
@@ -123,7 +123,7 @@ class Split:
 
     def _read(
         self, chunks: list[Chunk], sample: int, device: torch.device = CPU
-    ) -> Generator[Batch, None, None]:
+    ) -> Generator[Batch]:
         weight = len(self.files.censored) / max(sample, 1)
 
         def decode(rows: pa.Table) -> Batch:

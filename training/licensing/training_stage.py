@@ -79,7 +79,7 @@ def _fit_missing_models(workspace: Workspace, settings: Settings, study: StudyPr
 
 def _write_origin_sample(
     workspace: Workspace, settings: Settings, study: StudyProvenance, folder: Path
-) -> "OriginSample":
+) -> OriginSample:
     from patent_spark.licensing.history.stage import current_history
     from training.licensing.origin_sample import OriginSample, sample_at_origin, write_in_order
 

@@ -14,7 +14,7 @@ class Estimate:
     value: float
     influence: np.ndarray
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: Estimate) -> Estimate:
         return Estimate(self.value - other.value, self.influence - other.influence)
 
     def interval(self, clusters: np.ndarray | None = None) -> tuple[float, float]:

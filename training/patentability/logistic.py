@@ -33,7 +33,7 @@ def fit_logistic(
     """
     used = np.ones(len(granted), bool) if rows is None else rows
     widths = [block.width for block in blocks]
-    penalty = np.r_[INTERCEPT_PENALTY, *map(np.broadcast_to, penalties, widths)]
+    penalty = np.r_[INTERCEPT_PENALTY, *map(np.broadcast_to, penalties, widths, strict=False)]
     # Solving for weights in units of their curvature takes a third of the steps.
     squares = np.concatenate([[len(granted)], *(block.sums_of_squares() for block in blocks)])
     unit = (squares / 4 + penalty) ** -0.5

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from types import ModuleType, SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,6 @@ import pyarrow as pa
 from patent_spark.platform.arrays import open_parquet
 from training.streaming.plan import Chunk, Span
 
-T = TypeVar("T")
 CHUNKS_AHEAD = 2
 
 # Petastorm imports these removed classes, and never uses them on this path.
@@ -82,9 +81,9 @@ class _ChunkWorker(WorkerBase):
         return group[span.start : span.stop]
 
 
-def read_chunks(
+def read_chunks[T](
     chunks: Sequence[Chunk], schema: pa.Schema, decode: Callable[[pa.Table], T]
-) -> Generator[T, None, None]:
+) -> Generator[T]:
     """Each chunk in order, read and decoded ahead of the caller. Close it to stop early."""
     # One thread keeps the order, and so the result, the same on every run.
     pool = thread_pool.ThreadPool(1, results_queue_size=2 * CHUNKS_AHEAD)

@@ -42,5 +42,5 @@ def headers(file: Input) -> list[str]:
     with file.open() as stream:
         try:
             return pq.read_schema(stream).names
-        except (pa.ArrowInvalid, OSError):
+        except pa.ArrowInvalid, OSError:
             raise cut_off("it has no Parquet footer") from None

@@ -188,7 +188,7 @@ def record_blocks(
         yield data, shard.stop is None
 
 
-def _chunks(file: Input, start: int, stop: int | None, seek: bool) -> Generator[bytes, None, None]:
+def _chunks(file: Input, start: int, stop: int | None, seek: bool) -> Generator[bytes]:
     with file.open() if seek else file.open_text() as stream:
         (stream.seek if seek else stream.read)(start)
         left = math.inf if stop is None else stop - start

@@ -91,7 +91,7 @@ class Intervals(Curve):
     """An output for each interval between `days`: the log of its rate a year. The last goes on."""
 
     @classmethod
-    def between_horizons(cls) -> "Intervals":
+    def between_horizons(cls) -> Intervals:
         days = [0, *HORIZONS.values()]
         return cls(days, [day / YEAR_DAYS for day in days], 1 / YEAR_DAYS)
 
@@ -113,7 +113,7 @@ class Anniversaries(Curve):
     ranking_day: ClassVar[int] = int(ANNIVERSARY_DAYS[0])
 
     @classmethod
-    def fitted(cls, slope: float, intercepts: list[float]) -> "Anniversaries":
+    def fitted(cls, slope: float, intercepts: list[float]) -> Anniversaries:
         return cls(ANNIVERSARY_DAYS.tolist(), [], 0.0, slope, intercepts)
 
     def log_survival(self, outputs: np.ndarray, days: np.ndarray) -> np.ndarray:

@@ -29,14 +29,14 @@ class Bags:
         ids = lists.flatten().to_numpy().astype(np.int64)
         return cls(torch.from_numpy(ids), torch.from_numpy(offsets - offsets[0]))
 
-    def rows(self, start: int, stop: int) -> "Bags":
+    def rows(self, start: int, stop: int) -> Bags:
         offsets = self.offsets[start : stop + 1]
         return Bags(self.ids[int(offsets[0]) : int(offsets[-1])], offsets - offsets[0])
 
     def row_of_each_id(self) -> torch.Tensor:
         return torch.repeat_interleave(self.offsets.diff())
 
-    def to(self, device: torch.device) -> "Bags":
+    def to(self, device: torch.device) -> Bags:
         return Bags(self.ids.to(device), self.offsets.to(device))
 
 
@@ -72,12 +72,12 @@ class Inputs:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def rows(self, start: int, stop: int) -> "Inputs":
+    def rows(self, start: int, stop: int) -> Inputs:
         bags = (self.cpc.rows(start, stop), self.assignees.rows(start, stop))
         return Inputs(
             self.numbers[start:stop], self.text[start:stop], *bags, self.history[start:stop]
         )
 
-    def to(self, device: torch.device) -> "Inputs":
+    def to(self, device: torch.device) -> Inputs:
         bags = (self.cpc.to(device), self.assignees.to(device))
         return Inputs(self.numbers.to(device), self.text.to(device), *bags, self.history.to(device))

@@ -93,7 +93,7 @@ class XmlSource:
     convert: Converter
     rank: Rank
     extract: Mapping[str, Callable[[Any], dict[str, Any]]]  # by the record's tag
-    schema: "pa.Schema"
+    schema: pa.Schema
     envelope: str | None = None  # the element around all the records
     # By the record's tag, long elements that are cut out unparsed.
     omit: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

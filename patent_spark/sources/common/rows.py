@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -27,7 +26,7 @@ from patent_spark.records.arrays import (
 from patent_spark.records.dates import FIRST_PATENT, parse_dates, plausible
 
 MAX_FIELD_BYTES = 1 << 20
-Mask: TypeAlias = pa.Array | np.ndarray
+type Mask = pa.Array | np.ndarray
 
 
 @dataclass

@@ -40,7 +40,7 @@ def fit(context: TrainingContext) -> FittedModel:
     return proportional_hazards(context, network)
 
 
-def fit_on_sample(context: TrainingContext, network: Linear, part: str) -> tuple["Solver", float]:
+def fit_on_sample(context: TrainingContext, network: Linear, part: str) -> tuple[Solver, float]:
     """Bring `network` near the optimum, and return its solver and the penalty."""
     sample = BatchCache(context.train.chunks(SAMPLE_RATIO))
     solver = Solver(context, network, sample)
