@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from patent_spark.licensing.features.featuriser import COUNTS
 from patent_spark.licensing.term import STATUS_COLUMNS, TERM_COLUMNS
-from patent_spark.platform.arrays import list_items
+from patent_spark.platform.arrays import combine_chunks, list_items
 from patent_spark.records.numbers import key_lists, patent_ids
 
 TEXT = pa.string()
@@ -26,7 +26,7 @@ def patent_columns(frame: pd.DataFrame, dated: bool, history: bool) -> dict[str,
     if history:
         numbers = pd.Series(_column(frame, "patent_id")).astype("string")
         columns |= {
-            "patent_id": patent_ids(pa.array(numbers, pa.string())),
+            "patent_id": patent_ids(combine_chunks(pa.array(numbers)).cast(TEXT)),
             "inventors": _lists(frame, "inventors"),
             "independent_claim_count": _numbers(frame, "independent_claim_count"),
             "government_interest": _texts(frame, "government_interest"),

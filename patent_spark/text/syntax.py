@@ -72,7 +72,7 @@ def _counts(doc: Any, language: str) -> Sequence[int]:
     phrases, sizes = np.unique(phrase[terms], return_counts=True)
     _, per_sentence = np.unique(sentence[phrases], return_counts=True)
     maxima = [depth[phrases].max() + 1, sizes.max(), per_sentence.max()]
-    return [*maxima, len(per_sentence), terms.sum(), len(phrases)]
+    return [*map(int, maxima), len(per_sentence), terms.sum(), len(phrases)]
 
 
 def _leans(relation: str, language: str) -> bool:

@@ -130,10 +130,8 @@ def history_features(
 
     patent, entries = spread(history.entry_starts, rows)
     cells = patent * len(ENTRY_KINDS) + history.entry_kinds[entries]
-    own = np.bincount(
-        cells[history.entry_days[entries] <= day[patent]], None, count * len(ENTRY_KINDS)
-    )
-    own = own.reshape(count, len(ENTRY_KINDS))
+    known = cells[history.entry_days[entries] <= day[patent]]
+    own = np.bincount(known, None, count * len(ENTRY_KINDS)).reshape(count, len(ENTRY_KINDS))
     patent, items = spread(history.citing_starts, rows)
     cited_by_then = history.milestones[history.citing_rows[items], 0] <= day[patent]
     forward = np.bincount(patent[cited_by_then], minlength=count)

@@ -36,10 +36,9 @@ def resolved(names: pd.DataFrame, links: pd.DataFrame, own: pd.DataFrame) -> pa.
     party = _mapping(names.index, spelt.to[names.first_grant[spelt.index].isna()])
     party = _after_renamings(names, party, links[links.kind.isin(RENAMINGS)])
 
-    as_first_spelt = own.group.groupby(party_keys(pa.array(own.group, pa.string()))).transform(
-        "first"
-    )
-    own = own.assign(group=as_first_spelt)[own.key.isin(names.index)]
+    group_keys = party_keys(pa.array(own.group.tolist(), pa.string(), from_pandas=True))
+    own = own.assign(group=own.group.groupby(group_keys).transform("first"))  # in one spelling
+    own = own[own.key.isin(names.index)]
     own = own.set_index(party[own.key].to_numpy()).groupby(level=0).last()
     types = own.type.combine_first(_types(names, party))[party].to_numpy()
     groups = own.group.combine_first(_groups(names, party, links[links.kind != "face"]))
