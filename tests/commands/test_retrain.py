@@ -237,6 +237,14 @@ def test_the_data_check_counts_the_events_that_the_label_counts(workspace):
     (problem,) = problems("label.match_applications=false")
     assert "Only 0 records of commercial_license" in problem and "about 30" in problem
 
+    # The USPTO's files end months apart, which is a fault only if they used to keep in step.
+    def with_records_to_july(accepted):
+        return data_problems(workspace, load_settings(), day("2020-07-01"), accepted)
+
+    assert with_records_to_july(Processed()) == []
+    ends = {"data_end": day("2020-07-01"), "last_grant": day("2020-07-07")}
+    assert "The conveyances have stopped" in with_records_to_july(Processed(**ends))[0]
+
 
 def test_an_unreachable_mlflow_is_one_line_with_no_password(studied, monkeypatch, capsys):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:hunter2@127.0.0.1:{free_port()}")
