@@ -17,6 +17,8 @@ PARTS = {
     "citations": {"patents.citation_count"},
     "claim counts": {"patents.claim_count"},
     "conveyances": {"conveyances.recorded_on"},
+    "terms (g_us_term_of_grant)": {"patents.term_extension_days", "patents.reported_expiry"},
+    "continuations (g_us_rel_doc)": {"patents.earliest_filing_date", "patents.reported_expiry"},
     "maintenance fees (MaintFeeEvents.zip)": {"fee_events", "patents.reported_status"},
 }
 # The assignment dataset comes as four files, of which the first has only the records' headings.

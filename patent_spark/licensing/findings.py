@@ -84,9 +84,11 @@ def conclusion(metrics: Mapping[str, Any]) -> list[str]:
         f"for {percent(figures[f'observed_{horizon}'], 1)}.",
     ]
     if metrics.get("tested_on"):
+        if calendar := metrics["models"].get("fee_calendar"):
+            sentences[0] += f" Knowing only when fees fall due finds {percent(calendar[key])}."
         sentences.append(
-            "These predictions were made up to four years before each patent's next deadline, and "
-            "two on average, from its face alone. No payment, reminder or missed due date was used."
+            "These predictions were made up to four years before each patent's next deadline, from "
+            "its face alone. No payment, reminder or missed due date was used."
         )
     if events < FEW_EVENTS:
         sentences.append(
