@@ -77,8 +77,8 @@ def test_m05_averages_the_models_of_an_applications_subclasses():
         oracle = LogisticRegression(tol=1e-9).fit(values[rows], granted[rows])
         own[name] = oracle.predict_proba(values)[:, 1]
     expected = [
-        np.mean([own[code[:4]][row] for code in (codes or "none").split("; ")])
-        for row, codes in enumerate(frame.ipc)
+        np.mean([own[code[:4]][row] for code in codes.split("; ")])
+        for row, codes in enumerate(frame.ipc.fillna("none"))
     ]
     np.testing.assert_allclose(models["m05"].scores(sample), expected, atol=2e-3)
 

@@ -1,6 +1,6 @@
 """The period that the records cover without a hole. Outside it, no record does not mean no deal."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -35,14 +35,14 @@ def coverage_of(recorded: DayCounts) -> Coverage:
     # One day on which a large owner recorded everything sets no standard.
     daily[(days - days[0]).astype(int)] = np.minimum(counts, np.quantile(counts, 0.95))
     last, first = _last_covered(daily), _last_covered(daily[::-1])
-    begins = None if first is None else (days[-1] - first).item()
+    begins = None if first is None else days[-1].item() - timedelta(first)
     if last is None:
         return Coverage(begins=begins, ends=_last_without_stragglers(recorded))
     rate, later = _yearly_mean(daily)[last], daily[last + HOLE_DAYS :]
-    resumes = None
+    ends, resumes = days[0].item() + timedelta(last), None
     if later.sum() >= max(LEAST_EXPECTED, rate) and (later >= rate / 2).any():
-        resumes = (days[0] + last + HOLE_DAYS + np.argmax(later >= rate / 2)).item()
-    return Coverage(begins=begins, ends=(days[0] + last).item(), resumes=resumes)
+        resumes = ends + timedelta(HOLE_DAYS + int(np.argmax(later >= rate / 2)))
+    return Coverage(begins=begins, ends=ends, resumes=resumes)
 
 
 def _last_covered(daily: np.ndarray) -> int | None:
