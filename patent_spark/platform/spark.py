@@ -112,6 +112,9 @@ def _local_defaults() -> dict[str, str]:
         "spark.sql.adaptive.coalescePartitions.initialPartitionNum": str(16 * int(cores)),
         "spark.sql.sources.parallelPartitionDiscovery.parallelism": cores,
         "spark.databricks.delta.snapshotPartitions": "1",
+        # With a class loader for each session that Spark clones, it compiles the same code anew.
+        "spark.sql.artifact.isolation.enabled": "false",
+        "spark.sql.codegen.cache.maxEntries": "3000",
     }
 
 
