@@ -34,7 +34,9 @@ def expiry_dates(patents: Columns) -> np.ndarray:
     filed, granted, earliest, disclaimed, reported = (_dates(patents, n) for n in TERM_COLUMNS[:5])
     extension = np.nan_to_num(_numbers(patents, "term_extension_days")).astype("timedelta64[D]")
     from_filing = np.fmin(filed, earliest) + TWENTY_YEARS + extension
-    from_grant = np.where(filed >= TERM_REFORM, np.datetime64("NaT", "D"), granted + SEVENTEEN_YEARS)
+    from_grant = np.where(
+        filed >= TERM_REFORM, np.datetime64("NaT", "D"), granted + SEVENTEEN_YEARS
+    )
     computed = np.fmin(np.fmax(from_filing, from_grant), disclaimed)
     return np.asarray(np.where(np.isnat(reported), computed, reported))
 
@@ -60,7 +62,10 @@ class Window:
         computed = expiry_dates({**patents, "grant_date": granted})
         expiry = np.fmin(np.where(np.isnat(given), computed, given), _dates(patents, "ended_on"))
         start = np.where(np.isnat(filed), granted, filed) if origin == "filing" else granted
-        age, deadlines = (as_of - start).astype(int), granted[:, None] + ANNIVERSARY_DAYS.astype("m8[D]")
+        age, deadlines = (
+            (as_of - start).astype(int),
+            granted[:, None] + ANNIVERSARY_DAYS.astype("m8[D]"),
+        )
         factors, chances = np.ones(deadlines.shape), None
         if rates:
             left = (deadlines - _dates(patents, "fees_known_on")[:, None]) / np.timedelta64(1, "D")

@@ -349,8 +349,9 @@ class RetrainSettings(Section):
         "years before, beyond chance",
     )
     max_source_lag_days: PositiveInt = Field(
-        default=180,
-        description="Refuse data whose last grant and last record have newly drifted further apart",
+        default=365,
+        description="Refuse data whose last grant and last record have newly drifted further "
+        "apart. PatentsView alone can be half a year behind",
     )
     max_recall_drop: Share = Field(
         default=0.02,

@@ -239,7 +239,8 @@ def test_the_data_check_counts_the_events_that_the_label_counts(workspace):
 
     # The USPTO's files end months apart, which is a fault only if they used to keep in step.
     def with_records_to_july(accepted):
-        return data_problems(workspace, load_settings(), day("2020-07-01"), accepted)
+        strict = load_settings(None, ["retrain.max_source_lag_days=100"])
+        return data_problems(workspace, strict, day("2020-07-01"), accepted)
 
     assert with_records_to_july(Processed()) == []
     ends = {"data_end": day("2020-07-01"), "last_grant": day("2020-07-07")}
