@@ -31,7 +31,7 @@ from patent_spark.sources.common.layout import TableSource
 ZIP = b"PK\x03\x04"
 STATA = b"<stata_dta>"
 # In a folder, an unknown file with one of these endings is a mistake rather than a stray.
-DATA_ENDINGS = ".csv .tsv .json .jsonl .ndjson .xml .parquet .avro .xlsx .xls .ods .zip .gz"
+DATA_ENDINGS = ".csv .tsv .json .jsonl .ndjson .xml .parquet .avro .xlsx .xls .ods .dta .zip .gz"
 # Never data, although they may quote a header.
 PROSE = re.compile(r"readme.*|.*\.(md|rst|html?|py|r|sql|sh|ipynb|log)", re.IGNORECASE)
 

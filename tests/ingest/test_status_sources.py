@@ -142,9 +142,10 @@ def test_the_rest_of_patentsview_stops_nothing_and_changes_nothing(ingest, paten
 
 
 def test_a_stata_file_is_named_as_one(ingest, tmp_path):
-    (tmp_path / "assignment.dta").write_bytes(b"<stata_dta><header>\x03\x00")
+    with zipfile.ZipFile(tmp_path / "assignment.dta.zip", "w") as archive:
+        archive.writestr("assignment.dta", b"<stata_dta><header>\x03\x00")
     with pytest.raises(UserError, match=r"Stata file\. Download the CSV"):
-        ingest(tmp_path / "assignment.dta")
+        ingest(tmp_path)
 
 
 def test_a_later_copy_with_only_a_pct_number_leaves_the_licence_on_its_patent(ingest, tmp_path):
