@@ -2,7 +2,6 @@
 
 import os
 import sys
-import warnings
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -41,9 +40,6 @@ DEFAULTS = {
 }
 S3_CONNECTOR = "org/apache/hadoop/fs/s3a/S3AFileSystem.class"
 DELTA_EXTENSION = "io.delta.sql.DeltaSparkSessionExtension"
-
-# Spark is only ever given Arrow data, and only asked for it.
-warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
 
 
 def spark_session(log_file: Path, s3_tables: bool = False, s3_files: bool = False) -> SparkSession:

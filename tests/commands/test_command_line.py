@@ -93,6 +93,7 @@ def test_spark_submit_runs_a_job_with_a_quiet_terminal(corpus, workspace, tmp_pa
     )
     assert workspace.table("patents").row_count() == 4000
     assert " INFO " not in result.stdout + result.stderr
+    assert "Warning:" not in result.stdout + result.stderr
 
 
 def test_missing_prerequisites_are_named_with_a_remedy(monkeypatch):
