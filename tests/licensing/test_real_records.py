@@ -14,7 +14,7 @@ from patent_spark.platform.arrays import unpack_vectors
 from patent_spark.platform.workspace import Workspace
 from patent_spark.settings import Settings
 from patent_spark.text.encoder import embed, load_encoder
-from tests.support import command, day, labelled
+from tests.support import command, copy_of, day, labelled
 
 END = day("2023-10-17")
 
@@ -81,6 +81,14 @@ def test_no_commercial_licence_is_an_error_with_the_counts(energy, capsys):
         "label.event=NAME",
     ):
         assert part in message
+
+
+def test_validation_begins_earlier_for_an_event_that_missed_it(energy, tmp_path):
+    workspace = copy_of(energy, tmp_path / "pledges")
+    assert command("label", workspace=workspace, label__event="security_interest") == 0
+    facts = workspace.table("survival").last_commit().stamp["facts"]
+    assert facts["timeline"]["validation_from"] == "2017-01-01"
+    assert facts["splits"]["validation"]["events"] > 0
 
 
 def test_the_paper_profile_with_a_small_bert(energy, real_data, tmp_path):

@@ -1,16 +1,21 @@
 """Writes the table `survival`, if its inputs or settings have changed."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import timedelta
+
 from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from patent_spark.errors import UserError
 from patent_spark.ingestion.summary import holdings
 from patent_spark.licensing.day_counts import DayCounts, count_by_day
+from patent_spark.licensing.horizons import YEAR_DAYS
 from patent_spark.licensing.labels import counts
 from patent_spark.licensing.labels.lapses import label_lapses
 from patent_spark.licensing.labels.summary import LabelsProvenance, LabelSummary
 from patent_spark.licensing.labels.survival import at_risk, label_patents
-from patent_spark.licensing.labels.timeline import derive_timeline, lapse_timeline
+from patent_spark.licensing.labels.timeline import Timeline, derive_timeline, lapse_timeline
 from patent_spark.licensing.ownership.legal_status import lapse_rates
 from patent_spark.licensing.ownership.provenance import StatusProvenance
 from patent_spark.platform.console import step
@@ -34,12 +39,17 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
         is_studied = F.col("is_own") | F.lit(not label.own_patents_only)
         studied = patents.where((F.col("patent_type") == "utility") & is_studied)
         begins = found.coverage.begins if found.coverage and not label.own_patents_only else None
-        timeline = derive_timeline(settings, found.as_of, _grants(studied), begins)
+        usual = derive_timeline(settings, found.as_of, _grants(studied), begins)
         if label.event == "lapse":
-            timeline = lapse_timeline(settings, timeline, found.fees_until)
+            timeline = lapse_timeline(settings, usual, found.fees_until)
             labelled = label_lapses(patents, status, timeline, label)
+            counted = counts.count_patents(labelled)
         else:
-            labelled = label_patents(patents, events, status, timeline, settings)
+            for timeline in _ever_longer_validation(usual, settings):
+                labelled = label_patents(patents, events, status, timeline, settings)
+                counted = counts.count_patents(labelled)
+                if not _should_lend_to_validation(counted["splits"], settings):
+                    break
         by_status: dict[str, int] = dict(sorted(status.groupBy("status").count().collect()))
         lapsed, rates = by_status.get("lapsed", 0), None
         if found.fees_until and label.while_in_force:
@@ -52,10 +62,22 @@ def write_survival(workspace: Workspace, settings: Settings) -> None:
             patents_by_event=counts.count_patents_by_event(events) | {"lapse": (lapsed, lapsed)},
             patents_by_status=by_status,
             lapse_rates=rates,
-            **counts.count_patents(labelled),
+            **counted,
         )
         provenance = LabelsProvenance(**dict(provenance), labels=labels)
         workspace.table("survival").overwrite(at_risk(labelled), provenance)
+
+
+def _ever_longer_validation(timeline: Timeline, settings: Settings) -> Iterator[Timeline]:
+    """A rare event may have missed the usual years. A date that the user gave stays."""
+    start = timeline.validation_from
+    for years in range(1 if settings.split.validation_from else 4):
+        yield replace(timeline, validation_from=start - timedelta(years * YEAR_DAYS))
+
+
+def _should_lend_to_validation(splits: dict[str, dict[str, int]], settings: Settings) -> bool:
+    lacks = splits["validation"]["events"] < settings.split.min_held_out_events
+    return lacks and splits["train"]["events"] > settings.split.min_train_events
 
 
 def _grants(studied: DataFrame) -> DayCounts:
