@@ -62,10 +62,8 @@ class Window:
         computed = expiry_dates({**patents, "grant_date": granted})
         expiry = np.fmin(np.where(np.isnat(given), computed, given), _dates(patents, "ended_on"))
         start = np.where(np.isnat(filed), granted, filed) if origin == "filing" else granted
-        age, deadlines = (
-            (as_of - start).astype(int),
-            granted[:, None] + ANNIVERSARY_DAYS.astype("m8[D]"),
-        )
+        age = (as_of - start).astype(int)
+        deadlines = granted[:, None] + ANNIVERSARY_DAYS.astype("timedelta64[D]")
         factors, chances = np.ones(deadlines.shape), None
         if rates:
             left = (deadlines - _dates(patents, "fees_known_on")[:, None]) / np.timedelta64(1, "D")

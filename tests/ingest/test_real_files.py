@@ -22,8 +22,12 @@ def test_patentsview_and_the_assignment_dataset(ingest, real_data):
     files = [frame(path) for path in sorted(folder.glob("*/*"))]
     assert [source["read"] for source in result.sources.values()] == list(map(len, files))
     assert (len(result.patents), result.rejects) == (2316, [])
-    lacks = ["claim counts", "terms", "continuations", "maintenance fees"]
-    assert [part.partition(" (")[0] for part in result.lacks] == lacks
+    assert result.lacks == [
+        "claim counts",
+        "terms (g_us_term_of_grant)",
+        "continuations (g_us_rel_doc)",
+        "maintenance fees (MaintFeeEvents.zip)",
+    ]
 
     citations = frame(folder / "patentsview/g_us_patent_citation.tsv").patent_id.value_counts()
     codes = frame(folder / "patentsview/g_cpc_current.tsv").groupby("patent_id").cpc_group.unique()

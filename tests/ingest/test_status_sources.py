@@ -142,10 +142,14 @@ def test_the_rest_of_patentsview_stops_nothing_and_changes_nothing(ingest, paten
 
 
 def test_a_stata_file_is_named_as_one(ingest, tmp_path):
-    with zipfile.ZipFile(tmp_path / "assignment.dta.zip", "w") as archive:
-        archive.writestr("assignment.dta", b"<stata_dta><header>\x03\x00")
-    with pytest.raises(UserError, match=r"Stata file\. Download the CSV"):
-        ingest(tmp_path)
+    plain, downloads = tmp_path / "assignment.dta", tmp_path / "downloads"
+    plain.write_bytes(b"<stata_dta><header>\x03\x00")
+    downloads.mkdir()
+    with zipfile.ZipFile(downloads / "assignment.dta.zip", "w") as archive:
+        archive.write(plain, plain.name)
+    for path in (plain, downloads):
+        with pytest.raises(UserError, match=r"Stata file\. Download the CSV"):
+            ingest(path)
 
 
 def test_a_later_copy_with_only_a_pct_number_leaves_the_licence_on_its_patent(ingest, tmp_path):
