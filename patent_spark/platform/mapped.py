@@ -41,7 +41,7 @@ class _GrowingFile:
         self._file.seek(0)
         np.lib.format.write_array_header_1_0(self._file, header)
         self._file.seek(0, 2)
-        values.tofile(self._file)
+        self._file.write(values.tobytes())  # `tofile` would not say that the disk is full
 
     def close(self) -> None:
         self._file.close()

@@ -111,7 +111,7 @@ class Packer:
                 yield {field: values[rows >= 0] for field, values in items.items()}
 
         save_batches(counted(), self._folder)
-        np.save(self._folder / f"{name}_starts.npy", np.cumsum(counts, dtype=np.int32))
+        save_batches([{f"{name}_starts": np.cumsum(counts, dtype=np.int32)}], self._folder)
 
 
 def _matrix(batch: pa.Table, names: Iterable[str]) -> np.ndarray:
