@@ -53,7 +53,7 @@ def timed[T](work: Callable[..., T], *arguments: Any, **options: Any) -> tuple[f
 
 def quietly(workspace: Workspace, *command: str | Path, settings: Sequence[str]) -> None:
     """Run a command in this process, with its progress but not its results."""
-    options = [f"--workspace={workspace.root}", "--defaults", *(f"--set={s}" for s in settings)]
+    options = [f"--workspace={workspace.root}", *(f"--set={s}" for s in settings)]
     with contextlib.redirect_stdout(io.StringIO()):
         assert jobs.cli.main([*map(str, command), *options]) == 0
 

@@ -38,7 +38,7 @@ def simulated(folder: Path, patents: int, drift: float, rate: float) -> None:
     # The models were settled on another seed.
     sizes = [f"simulate.patents={patents}", f"simulate.drift={drift}", "simulate.seed=7"]
     quietly(workspace, "simulate", corpus, settings=[*sizes, f"simulate.license_rate={rate}"])
-    quietly(workspace, "run", corpus, settings=["answers.patents=0"])
+    quietly(workspace, "run", corpus, "--defaults", settings=["answers.patents=0"])
     say(f"{patents:,} simulated patents, drift {drift:g}, {rate:.0%} licensed:")
     say_table([HEADER[1:], *against_truth(workspace, corpus)])
     found = recalls(workspace, corpus)
@@ -57,7 +57,7 @@ def simulated(folder: Path, patents: int, drift: float, rate: float) -> None:
 def real(energy: Path, workspace: Workspace) -> None:
     for event in ("security_interest", "sale"):
         settings = [f"label.event={event}", "split.test_from=2018-01-01", "answers.patents=0"]
-        quietly(workspace, "run", energy, settings=settings)
+        quietly(workspace, "run", energy, "--defaults", settings=settings)
         metrics = _metrics(workspace)
         events = {split: counts["events"] for split, counts in metrics["data"]["splits"].items()}
         say(f"Real energy patents, {event}; events {events}, {metrics['horizons']['3y']}:")

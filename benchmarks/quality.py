@@ -51,7 +51,7 @@ def main() -> None:
         rows = []
         for recipe in arguments.recipes:
             settings = [*RECIPES[recipe], "evaluate.resamples=20", "answers.patents=0"]
-            quietly(workspace, "run", corpus, settings=settings)
+            quietly(workspace, "run", corpus, "--defaults", settings=settings)
             rows += [(recipe, *row) for row in against_truth(workspace, corpus)]
     say(f"{arguments.patents:,} simulated patents:")
     say_table([HEADER, *rows])
