@@ -1,12 +1,14 @@
 """How often the party of a later deal was among a patent's ten candidates beforehand."""
 
 import tempfile
+from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from pyspark.sql import DataFrame
 
 from patent_spark.answers.candidates import CANDIDATES
 from patent_spark.answers.market import Market
@@ -18,11 +20,12 @@ from patent_spark.catalogue.scores_part import write_scores
 from patent_spark.catalogue.writer import Part, replace_parts
 from patent_spark.licensing.history.building import write_history
 from patent_spark.licensing.history.stage import SOURCES
+from patent_spark.licensing.ownership.legal_status import legal_status
 from patent_spark.platform.console import say, say_table
 from patent_spark.platform.scratch import scratch_space
 from patent_spark.platform.workspace import Workspace
 from patent_spark.records.parties import party_keys
-from patent_spark.settings.sections import LabelSettings
+from patent_spark.settings.sections import FeeSettings, LabelSettings
 
 TRADES = """
     SELECT key AS patent, record_id AS record, executed_on, grant_date, subclass, party
@@ -58,6 +61,19 @@ def back_test(workspace: Workspace, cut: str) -> None:
     say_table([("Guess", f"Hit rate at {CANDIDATES}", "From", "To"), *rows])
 
 
+@dataclass(frozen=True)
+class _InputsOn(Inputs):
+    """With the owners of an earlier day. Today's include the buyers that are to be guessed."""
+
+    day: date
+
+    def read(self, table: str) -> DataFrame:
+        if table != "legal_status":
+            return super().read(table)
+        tables = self.read("patents"), self.read("events"), self.workspace.read("fee_events", None)
+        return legal_status(*tables, self.day, None, FeeSettings())
+
+
 def _opened(workspace: Workspace) -> Catalogue:
     catalogue = Catalogue.open(workspace)
     assert catalogue
@@ -69,16 +85,11 @@ def _as_of(workspace: Workspace, cut: str, target: Workspace) -> Catalogue:
     today, history = _opened(workspace), target.root / "history"
     about, featuriser = today.contents.parts["scores"].about, Market(today, "scores").featuriser
     label = LabelSettings(event=about["event"], origin=about["origin"])
-    commits = {
-        name: workspace.table(name).current()
-        for name in (*SOURCES, "legal_status", "scores", "features")
-    }
+    commits = {name: workspace.table(name).current() for name in (*SOURCES, "scores", "features")}
     with scratch_space(workspace) as scratch:
-        inputs = Inputs(workspace, commits, history, scratch)
+        inputs = _InputsOn(workspace, commits, history, scratch, date.fromisoformat(cut))
         patents, events, conveyances, parties = map(inputs.read, SOURCES)
-        write_history(
-            history, scratch, patents, events, conveyances, parties, date.fromisoformat(cut)
-        )
+        write_history(history, scratch, patents, events, conveyances, parties, inputs.day)
         records = Part("records", PartProvenance(), partial(write_records, inputs))
         write = partial(write_scores, inputs, featuriser, label, cut)
         replace_parts(target, [records, Part("scores", PartProvenance(), write)])
